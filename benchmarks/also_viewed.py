@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -100,3 +101,13 @@ def start_up(track: Track) -> None:
     small = also_viewed(click_log(track, 2000) / "unsorted", track.folder / "small.csv")
     track.measure(small)
     track.race("Start-up", {"`footfall --help`": footfall("--help"), "A log of 2,000 views": small})
+    with TemporaryDirectory() as empty, TemporaryDirectory() as filled:
+        runs = {
+            "Its first run, with nothing compiled": (empty, small),
+            "`footfall compile`": (filled, footfall("compile")),
+            "Its first run after that": (filled, small),
+        }
+        print()
+        for title, (cache, command) in runs.items():
+            seconds, _ = track.measure(["env", f"NUMBA_CACHE_DIR={cache}", *command])
+            print(f"{title}: {seconds:.1f} s")

@@ -80,7 +80,7 @@ def test_a_cut_far_below_the_first_lines_is_noticed():
 
 @pytest.mark.parametrize("codec", CODECS)
 def test_plain_text_under_a_codecs_name_fails(codec):
-    with pytest.raises(DataError, match=rf"Cannot read a\.{codec}"):
+    with pytest.raises(DataError, match=rf"a\.{codec}: it is plain text.*Remove \.{codec} from"):
         read(write(f"a.{codec}", TEXT), "n")
 
 

@@ -15,19 +15,16 @@ _AHEAD = 16
 
 def taken(batch: pa.RecordBatch, rows: Numbers) -> pa.RecordBatch:
     """The rows at these places, which the caller vouches for."""
-    rows = frozen(rows.astype(np.int64, copy=False))
-    starts = allocate(len(rows), np.int32)
-    columns = [_taken_column(column, rows, starts) for column in batch.columns]
+    rows = rows.astype(np.int64, copy=False)
+    columns = [taken_values(column, rows) for column in batch.columns]
     return pa.RecordBatch.from_arrays(columns, schema=batch.schema)
 
 
-def taken_texts(texts: pa.Array, rows: Numbers) -> pa.Array:
-    return taken(pa.record_batch({"text": texts}), rows)[0]
-
-
-def _taken_column(column: pa.Array, rows: Numbers, starts: Numbers) -> pa.Array:
+def taken_values(column: pa.Array, rows: Numbers) -> pa.Array:
+    rows = frozen(rows.astype(np.int64, copy=False))
     if column.type == pa.string() and not column.null_count:
         (offsets, data), new_offsets = text_buffers(column), allocate(len(rows) + 1, np.int32)
+        starts = allocate(len(rows), np.int32)
         if (size := _measure(offsets, rows, starts, new_offsets)) <= _MOST_BYTES:
             new_data = allocate(size + PADDING, np.uint8)
             _copy(data, starts, new_offsets, new_data)

@@ -63,8 +63,16 @@ def find_compression(file: SourceFile) -> tuple[str | None, str]:
     # In `part.parquet.gzip` the codec is that of the pages inside.
     if start.startswith((b"PAR1", b"ORC")):
         return None, extension
-    signed = (name for signature, name in _BY_SIGNATURE.items() if start.startswith(signature))
-    return next(signed, codec), extension
+    for signature, name in _BY_SIGNATURE.items():
+        if start.startswith(signature):
+            return name, extension
+    if codec and b"\n" in start and start.isascii() and b"\0" not in start:
+        ending = os.path.splitext(file.name)[1]
+        raise DataError(
+            f"Cannot read {file.name}: it is plain text, although its name ends in {ending}.",
+            f"A download may have unpacked it. Remove {ending} from its name.",
+        )
+    return codec, extension
 
 
 def refusal(file: SourceFile, packing: str) -> DataError:

@@ -91,6 +91,7 @@ def run(call: Call) -> Any:
         reading.account.warnings += warnings + warnings_of(reading.finished)
         seen_before = set(ledger.sources)
         contents = arrivals.contents_of(reading.finished)
+        beginnings.note_beginnings(news, contents)
         copies = beginnings.find_copies(change, news, contents, replaces)
         new = _take_in(ledger, reading.account, contents, copies, news, replaces)
         by_day = new.by_day

@@ -29,10 +29,19 @@ def may_go_on(ledger: Ledger, news: News, contents: Mapping[str, Content]) -> fr
     )
 
 
+def note_beginnings(news: News, contents: Mapping[str, Content]) -> None:
+    """A beginning is a file's first view, and then the digests of its first bytes."""
+    for digest, (_, openings) in news.begun.items():
+        if first_views := contents[digest].first_views:
+            view = f"{first_views[0][1]:016x}"[:_VIEW_DIGITS]
+            beginning = view + "".join(opening[:_OPENING_DIGITS] for opening in openings)
+            news.stretches[digest] = news.stretches[digest]._replace(beginning=beginning)
+
+
 def find_copies(
     change: Change, news: News, contents: Mapping[str, Content], replaces: bool
 ) -> set[str]:
-    """The digests of the shorter copies. It notes in `news` the beginnings, and its warnings."""
+    """The digests of the shorter copies, by their beginnings. It adds its warnings to `news`."""
     ledger, copies, known, untold = change.ledger, set(), defaultdict(list), set()
     for digest in () if replaces else ledger.sources:
         if (stretch := ledger.stretches.get(digest)) and stretch.beginning:
@@ -40,17 +49,14 @@ def find_copies(
         elif not stretch or not stretch.start:
             untold.add(digest)
     last_untold = _last_date(ledger, untold)
-    for digest, (name, openings) in news.begun.items():
-        if not (first_views := contents[digest].first_views):
+    for digest, (name, _) in news.begun.items():
+        if digest in news.continued or not (first_views := contents[digest].first_views):
             continue
-        date, view = date_text(first_views[0][0]), f"{first_views[0][1]:016x}"[:_VIEW_DIGITS]
-        beginning = view + "".join(opening[:_OPENING_DIGITS] for opening in openings)
-        own = news.stretches[digest] = news.stretches[digest]._replace(beginning=beginning)
-        if digest in news.continued:
-            continue
+        own, date = news.stretches[digest], date_text(first_views[0][0])
+        view = own.beginning[:_VIEW_DIGITS]
         alike = [other for key, other in known[view] if date not in ledger.reopened.get(key, ())]
         is_shorter = (
-            own.end < other.end and other.beginning.startswith(beginning) for other in alike
+            own.end < other.end and other.beginning.startswith(own.beginning) for other in alike
         )
         if not replaces and any(is_shorter):
             copies.add(digest)

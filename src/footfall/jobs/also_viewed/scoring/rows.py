@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from footfall.arrays.buffers import Numbers, text_buffers, to_numpy
-from footfall.arrays.taking import taken_texts
+from footfall.arrays.taking import taken_values
 from footfall.engines.keys import gathered
 from footfall.engines.protocol import Note, Output, Parcel
 from footfall.jobs.also_viewed.scoring.ranking import Ranking
@@ -37,7 +37,7 @@ def finish(
         if by_source[VIEWS] < len(lists):
             scores = pc.if_else(to_numpy(sources) == VIEWS, scores, None)
         labels, own, others = (
-            taken_texts(texts, to_numpy(numbers))
+            taken_values(texts, to_numpy(numbers))
             for texts, numbers in ((_LABELS, sources), (names, items), (names, related))
         )
         columns = [own, ranks, others, scores, labels]
