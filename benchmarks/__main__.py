@@ -1,6 +1,7 @@
 """Usage: python -m benchmarks [NAME...]. Run it with nothing else running."""
 
 import argparse
+import os
 import platform
 from pathlib import Path
 
@@ -84,6 +85,7 @@ arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(BENCHMARKS):
     parser.error(f"there is no benchmark {unknown.pop()}")
 
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"  # Spark would listen on the network.
 memory = psutil.virtual_memory().total / 1e9
 print(f"{psutil.cpu_count()} cores, {memory:.0f} GB, Python {platform.python_version()}")
 for name in arguments.names or list(BENCHMARKS)[:1]:
