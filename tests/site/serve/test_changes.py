@@ -190,6 +190,8 @@ def test_a_database_that_is_down_or_silent_gives_503_until_it_is_back(serve):
         wait_for_ids(server, ["C"])
         process.send_signal(signal.SIGSTOP)
         assert server.get("/related?item=A").status_code == 503
+        # The server's own check gives up at about the same time, and must not do so later.
+        wait_for_status(server, "failing")
         process.send_signal(signal.SIGCONT)
         wait_for_ids(server, ["C"])
         process.send_signal(signal.SIGSTOP)
