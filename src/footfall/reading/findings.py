@@ -75,9 +75,8 @@ class Findings:
                 rows[report.source] += report.rows
                 rejected[report.source] += report.rejected
             for source in rows:
-                if 2 * (rejected[source] - excused[source]) > rows[source] + self._unread.get(
-                    source, 0
-                ):
+                lines = rows[source] + self._unread.get(source, 0)
+                if 2 * (rejected[source] - excused[source]) > lines:
                     reports = [report for report in self._reports if report.source == source]
                     part = f"{rejected[source]:,} of {counted(rows[source], 'row')} in {source}"
                     cause = f"{part} cannot be read, which is more than half of the file."
