@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -190,7 +191,9 @@ def test_mysql_rows_are_committed_before_the_pause(site, monkeypatch):
     site.publish(night(0))
     with site.client("REPEATABLE READ") as page:
         begin = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
-        monkeypatch.setattr(mysql.time, "sleep", lambda _: page.exec_driver_sql(begin))
+        # Not `time.sleep` itself, which a thread of an earlier test's Spark session also calls.
+        clock = SimpleNamespace(sleep=lambda _: page.exec_driver_sql(begin))
+        monkeypatch.setattr(mysql, "time", clock)
         site.publish(night(1))
         assert page.in_transaction()
         assert site.look_up_with(page, "0") == night(1)["0"]
