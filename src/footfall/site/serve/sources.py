@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
@@ -28,6 +28,8 @@ class Searchable(Protocol):
     kept: list[str]
 
     def take_warnings(self) -> list[str]: ...
+
+    def ids(self) -> Iterator[str]: ...
 
     def search(
         self, text: str, options: SearchOptions, hidden: Container[str]
@@ -57,6 +59,8 @@ class Sources:
             read = partial(self._read_stock, settings)
             self._catalogue = WatchedFiles("catalogue", "catalogue", options.catalog, read)
             self.all.append(self._catalogue)
+        if options.only:
+            self._doubt_indexes()
 
     @property
     def stock(self) -> Stock:
@@ -92,18 +96,24 @@ class Sources:
     def _read_stock(self, settings: Settings) -> Stock:
         stock = read_stock(settings)
         for name, source in self.lists.items():
-            held, known = source.current, stock.values if stock.only is None else stock.only
-            if (
-                known
-                and isinstance(held, HeldLists)
-                and not any(item in known or item in stock.hidden for item in held.lists.ids)
-            ):
+            if isinstance(held := source.current, HeldLists) and stock.lacks_all(held.lists.ids):
                 raise DataError(
                     f"--catalog has none of the items of {name}.",
                     "Its first column, or --catalog-key, must hold the same ids.",
                 )
         self.warn(stock.warnings)
         return stock
+
+    def _doubt_indexes(self) -> None:
+        """No error, since an index may hold nothing but help pages."""
+        self.warn(
+            [
+                f"--catalog has none of the documents of {name}, so --only hides none of them. If "
+                "they are products, its first column, or --catalog-key, must hold the same ids."
+                for name, source in self.indexes.items()
+                if self.stock.lacks_all(source.current.ids())
+            ]
+        )
 
 
 _NO_STOCK = Stock()

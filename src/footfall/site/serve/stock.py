@@ -1,6 +1,6 @@
 """What the catalogue says of the items in an answer."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from footfall.lists.catalogue import Catalogue
@@ -20,6 +20,11 @@ class Stock(NamedTuple):
     values: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     """Of the --show columns, by item."""
     warnings: tuple[str, ...] = ()
+
+    def lacks_all(self, items: Iterable[str]) -> bool:
+        """False where neither --only nor --show looks an item up."""
+        known = self.values if self.only is None else self.only
+        return bool(known) and not any(item in known or item in self.hidden for item in items)
 
 
 def read_stock(settings: Settings) -> Stock:
