@@ -103,9 +103,12 @@ def test_a_rule_on_the_variants_of_a_catalogue_warns():
     assert (len(rows), list(summary.warnings)) == (2, [])
 
 
-def test_a_catalogue_without_a_key_warns_of_all_but_its_gaps():
+@pytest.mark.parametrize("key", [None, "1", "sku"])
+def test_a_catalogue_with_its_ids_first_warns_of_all_but_its_gaps(key):
     write("catalog.csv", "Our products\nsku,live\nA,true\nA,\nB,true\n")
     write("a.csv", "visitor,item,time\nv,A,2026-03-05\nv,B,2026-03-05\n")
-    lists = footfall.also_viewed("a.csv", catalog="catalog.csv", only="live=true")
-    (warning,) = collected(lists)[1].warnings
+    lists = footfall.also_viewed("a.csv", catalog="catalog.csv", catalog_key=key, only="live=true")
+    rows, summary = collected(lists)
+    (warning,) = summary.warnings
+    assert len(rows) == 2
     assert warning.startswith("--catalog: What stands above the header")

@@ -23,7 +23,6 @@ from footfall.lists.similar import Words
 from footfall.options.declare import flag
 from footfall.options.scoring import CatalogOptions
 from footfall.reading.columns import Column
-from footfall.reading.findings import GapWarning
 from footfall.reading.reader import Wanted
 from footfall.reading.rows import Rows
 from footfall.run import Run
@@ -154,13 +153,10 @@ class Catalogue:
             plan = lookup.reader.plan({name: Wanted(name) for name in names})
             texts = [plan.columns[name] for name in options.similar_by]
             columns = [(rule, plan.columns[rule.column]) for rule in rules]
-            read = plan.read("reading --catalog", partial(_read, plan.columns[key], texts, columns))
+            work = partial(_read, plan.columns[key], texts, columns)
+            read = plan.read("reading --catalog", work, merged_by=plan.columns[key])
             table = pa.concat_batches(list(read.finished.parcels().batches()))
-        self._warnings += [
-            f"--catalog: {text}"
-            for text in read.account.warnings
-            if options.catalog_key or not isinstance(text, GapWarning)
-        ]
+        self._warnings += [f"--catalog: {text}" for text in read.account.warnings]
         self._ids, self._texts, *read_values = table.columns
         numbers = Vocabulary().add(self._ids)
         for rule, values, is_blank in zip(rules, read_values[::2], read_values[1::2], strict=True):

@@ -20,10 +20,6 @@ from footfall.reading.sources import SourceFile
 DEFAULT_LIMIT = limit("1%")
 
 
-class GapWarning(str):
-    """It holds only where the rows that start alike are different things."""
-
-
 class Findings:
     def __init__(self, reports: Sequence[PieceReport]) -> None:
         self._reports = reports
@@ -96,11 +92,9 @@ class Findings:
     def gap_warnings(self, options: InputOptions) -> list[str]:
         gaps = {verdict for report in self._reports for verdict in report.gaps.items()}
         return [
-            GapWarning(
-                f"{typed!r} is filled in only in the first of the rows that start alike, and "
-                "counts as empty in the others. If it holds for them too, "
-                + options.advice("fill_down", f"pass {{}} {quote(typed)}.")
-            )
+            f"{typed!r} is filled in only in the first of the rows that start alike, and "
+            "counts as empty in the others. If it holds for them too, "
+            + options.advice("fill_down", f"pass {{}} {quote(typed)}.")
             for typed, fits in sorted(gaps)
             if fits and (typed, False) not in gaps
         ]

@@ -80,8 +80,11 @@ class ReadPlan:
         wanted = folded(str(field) if is_inner else layout.row_names[layout.index_of(field)])
         return next((name for name in self.scan.needs.row_names if folded(name) == wanted), None)
 
-    def read(self, step: str, work: RowWork) -> Reading:
-        """Run `work` over all rows, and fail if too many of them cannot be read."""
+    def read(self, step: str, work: RowWork, merged_by: Column | None = None) -> Reading:
+        """Run `work` over all rows, and fail if too many of them cannot be read.
+
+        `merged_by` is for a job that takes the rows with one id in that column as one thing.
+        """
         try:
             finished = self.run(step, work)
             findings = Findings(finished.notes(PieceReport))
@@ -95,14 +98,17 @@ class ReadPlan:
         findings.check_faults()
         if (settled := findings.settle(self.scan.conventions)) != self.scan.conventions:
             finished.discard()
-            return replace(self, scan=replace(self.scan, conventions=settled)).read(step, work)
+            again = replace(self, scan=replace(self.scan, conventions=settled))
+            return again.read(step, work, merged_by)
         # In a quiet hour, a log may gain nothing but robots' requests, or other events.
         may_be_idle = findings.rows_read < _FEW_ROWS and any(file.only for file in self.files)
         if not may_be_idle:
             self._check_columns(findings)
         findings.check_rejected(self.scan.options, self.files)
         account = findings.account()
-        account.warnings += findings.gap_warnings(self.scan.options)
+        # A gap does no harm where the rows that start alike are one thing.
+        if not (merged_by and self._is_first(merged_by)):
+            account.warnings += findings.gap_warnings(self.scan.options)
         account.warnings += findings.short_parts(self.files)
         if not may_be_idle:
             account.check_used()
@@ -131,6 +137,10 @@ class ReadPlan:
         ]
         tables += [snapshot.for_step(self.scan, work, self.engine) for snapshot in self.snapshots]
         return self.engine.run(step, partial(self.scan.task, work), self.tasks, tables)
+
+    def _is_first(self, column: Column) -> bool:
+        fields = [folded(str(field)) for field in column.fields]
+        return fields in (["1"], list(map(folded, self.layout.names[:1])))
 
     def _check_columns(self, findings: Findings) -> None:
         if absent := findings.absent_fields():

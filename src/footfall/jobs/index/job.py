@@ -30,9 +30,7 @@ from footfall.options.common import InputOptions, OutputOptions
 from footfall.options.declare import Call
 from footfall.options.index import ANALYZERS, IndexOptions, IndexOutputOptions
 from footfall.options.values import LARGEST_COUNT
-from footfall.reading.columns import folded
 from footfall.reading.documents import DocumentOptions, DocumentReader
-from footfall.reading.findings import GapWarning
 from footfall.reading.formats.documents import TEXT_COST
 from footfall.reading.plan import ReadPlan
 from footfall.run import Run, running
@@ -48,12 +46,7 @@ def run(call: Call) -> Any:
     with running(call, _as_folder(call.settings[IndexOutputOptions])) as this:
         engine = this.engine
         plan, steps = _plan(this, call.arguments)
-        reading = plan.read("reading", steps.read)
-        reading.account.warnings[:] = [
-            text
-            for text in reading.account.warnings
-            if not (isinstance(text, GapWarning) and _has_ids_first(plan))
-        ]
+        reading = plan.read("reading", steps.read, merged_by=plan.columns.get("id"))
         documents = reading.account.rows_used
         if documents > (most := LARGEST_COUNT // steps.slots):
             raise DataError(f"An index holds {most:,} documents. Build several.")
@@ -103,12 +96,6 @@ def _as_folder(given: IndexOutputOptions) -> OutputOptions:
     output = OutputOptions(**vars(given))
     has_extension = "." in given.output.rpartition("/")[2]
     return replace(output, output=given.output + "/" * has_extension)
-
-
-def _has_ids_first(plan: ReadPlan) -> bool:
-    """Rows that start alike are then one document."""
-    ids, first = plan.columns.get("id"), folded(plan.layout.names[0])
-    return bool(ids and [folded(str(field)) for field in ids.fields] in ([first], ["1"]))
 
 
 def _plan(this: Run, inputs: Sequence[Any]) -> tuple[ReadPlan, Steps]:
