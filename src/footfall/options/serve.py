@@ -97,6 +97,7 @@ class StockOptions(Group):
         default=(),
         repeatable=True,
     )
+    parent: str | None = option("COL", "items with one value are variants of one product")
     show: tuple[str, ...] = option(
         "COL", "a column to give with each related item; repeatable", default=(), repeatable=True
     )
@@ -112,6 +113,7 @@ class ServeKeywords(RunKeywords, LookupKeywords, total=False):
     catalog: Any
     catalog_key: str | int | None
     only: str | Sequence[str]
+    parent: str | int | None
     show: str | int | Sequence[str | int]
 
 

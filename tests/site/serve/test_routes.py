@@ -65,14 +65,6 @@ def guarded(folder, serving_in):
         yield server
 
 
-def test_an_index_with_other_ids_than_the_catalogue_is_a_warning(folder, shop, serve):
-    arguments = ["--catalog", folder / "catalog.parquet", "--catalog-key", "price"]
-    server = serve(folder / "index", *arguments, "--only", "stock=yes")
-    assert "sold" in server.ids("/search?q=tent")
-    assert "none of the documents of index" in server.log.read_text()
-    assert "Warning" not in shop.log.read_text()
-
-
 def test_a_cart_has_only_what_is_in_stock_and_the_shown_columns(shop):
     assert shop.get("/related?item=Camping+stove&item=gas&n=2").json() == {
         "items": [

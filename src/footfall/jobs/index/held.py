@@ -1,6 +1,6 @@
 """An index for a server: checked whole and in memory, so that its files may change in any way."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +17,9 @@ class HeldIndex:
         self._stored = StoredIndex(name, locate(path), loads=True)
         self.kept, self.take_warnings = self._stored.kept, self._stored.take_warnings
 
-    def ids(self) -> Iterator[str]:
-        return (document.as_py() for document in self._stored.all_ids)
+    def sample_ids(self, count: int) -> list[str]:
+        ids = self._stored.all_ids
+        return list(ids[:: 1 + len(ids) // count].to_pylist())
 
     def search(
         self, text: str, options: SearchOptions, hidden: Container[str]

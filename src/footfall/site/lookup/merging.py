@@ -38,6 +38,9 @@ class NumberedLists:
         entries = [numbers[entry] for related in lists.values() for entry in related]
         return cls(ids, spans, np.array(entries, np.int32))
 
+    def sample_related(self, count: int) -> list[str]:
+        return [self.ids[number] for number in self._entries[:: 1 + len(self._entries) // count]]
+
     def has_list(self, item: str) -> bool:
         number = self._numbers.get(item)
         return number is not None and self._spans[2 * number] < self._spans[2 * number + 1]

@@ -60,6 +60,10 @@ class HeldLists:
     def lists_of(self, _items: Sequence[str]) -> NumberedLists:
         return self.lists
 
+    def sample_ids(self, count: int) -> list[str]:
+        """Of those that answers hold."""
+        return self.lists.sample_related(count)
+
     def close(self) -> None:
         """It holds nothing open."""
 
@@ -94,6 +98,10 @@ class LiveLists:
     def lists_of(self, items: Sequence[str]) -> NumberedLists:
         """Of those that have one, and the fallback list, in one round trip."""
         return NumberedLists.of(self._ask(lambda site: site.ids_of(list({FALLBACK, *items}))))
+
+    def sample_ids(self, count: int) -> list[str]:
+        items = self._ask(lambda site: site.steadily(lambda _: site.listed().items))
+        return self.lists_of(items[:: 1 + len(items) // count].to_pylist()).sample_related(count)
 
     def close(self) -> None:
         """The next question connects again."""

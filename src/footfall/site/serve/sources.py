@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 from typing import Any, Protocol
 
-from footfall.errors import DataError, UsageError
+from footfall.errors import DataError, UsageError, excerpt
 from footfall.filesystems import locate
 from footfall.manifest import read_manifest
 from footfall.options.declare import Settings
@@ -21,6 +21,8 @@ from footfall.site.published import NothingPublished, absent_file, is_site_url
 from footfall.site.serve.stock import Stock, read_stock
 from footfall.site.serve.watching import LOGGER, Watched, WatchedDatabase, WatchedFiles
 
+_SAMPLED_IDS = 200
+
 
 class Searchable(Protocol):
     """An index. It is a job's, so it is handed in from above."""
@@ -29,7 +31,7 @@ class Searchable(Protocol):
 
     def take_warnings(self) -> list[str]: ...
 
-    def ids(self) -> Iterator[str]: ...
+    def sample_ids(self, count: int) -> list[str]: ...
 
     def search(
         self, text: str, options: SearchOptions, hidden: Container[str]
@@ -52,15 +54,18 @@ class Sources:
         options = settings[StockOptions]
         if options.catalog is None and options != StockOptions():
             raise UsageError(
-                "--only, --show and --catalog-key need a catalogue.", "Give --catalog FILE."
+                "--only, --show, --parent and --catalog-key need a catalogue.",
+                "Give --catalog FILE.",
             )
         self._catalogue = None
         if options.catalog is not None:
             read = partial(self._read_stock, settings)
             self._catalogue = WatchedFiles("catalogue", "catalogue", options.catalog, read)
             self.all.append(self._catalogue)
+        if options.only or options.show:
+            self._doubt_ids(self.lists, "--only leaves them out, and --show gives null")
         if options.only:
-            self._doubt_indexes()
+            self._doubt_ids(self.indexes, "--only cannot hide them")
 
     @property
     def stock(self) -> Stock:
@@ -96,7 +101,8 @@ class Sources:
     def _read_stock(self, settings: Settings) -> Stock:
         stock = read_stock(settings)
         for name, source in self.lists.items():
-            if isinstance(held := source.current, HeldLists) and stock.lacks_all(held.lists.ids):
+            held = source.current
+            if isinstance(held, HeldLists) and all(map(stock.lacks, held.lists.ids)):
                 raise DataError(
                     f"--catalog has none of the items of {name}.",
                     "Its first column, or --catalog-key, must hold the same ids.",
@@ -104,16 +110,18 @@ class Sources:
         self.warn(stock.warnings)
         return stock
 
-    def _doubt_indexes(self) -> None:
-        """No error, since an index may hold nothing but help pages."""
-        self.warn(
-            [
-                f"--catalog has none of the documents of {name}, so --only hides none of them. If "
-                "they are products, its first column, or --catalog-key, must hold the same ids."
-                for name, source in self.indexes.items()
-                if self.stock.lacks_all(source.current.ids())
-            ]
-        )
+    def _doubt_ids(self, sources: Mapping[str, Watched[Any]], effect: str) -> None:
+        """No error, since an index may hold mostly help pages."""
+        for name, source in sources.items():
+            sample = source.current.sample_ids(_SAMPLED_IDS)
+            if 2 * len(lacking := list(filter(self.stock.lacks, sample))) > len(sample):
+                LOGGER.warning(
+                    "--catalog lacks most ids that %s gives, such as %s, so %s. Name their column "
+                    "with --catalog-key, or with --parent if the catalogue's rows are variants.",
+                    name,
+                    excerpt(lacking[0]),
+                    effect,
+                )
 
 
 _NO_STOCK = Stock()

@@ -1,0 +1,66 @@
+"""A Shopify export, whose lists go by SKU and whose index goes by handle."""
+
+import re
+import shlex
+
+import pytest
+
+import footfall
+from tests.support.files import PROJECT, write
+from tests.support.processes import wait_for
+from tests.support.results import table_of
+
+pytestmark = pytest.mark.slow
+
+EXPORT = """\
+Handle,Title,Body (HTML),Variant SKU,Variant Price,Variant Inventory Qty,Status
+dome,Dome tent,Dry,D2,90,0,active
+dome,,,D3,99,5,
+dome,,,D4,99,5,
+dome,,,,,,
+tunnel,Tunnel tent,Dry,T2,120,0,active
+tunnel,,,T3,140,0,
+lamp,Tent lamp,Bright,L1,9,2,active
+mug,Mug,Tin,M1,4,1,active
+mug,,,M2,5,1,
+"""
+DOME = ["T2", "L1"]
+LISTS = {"dome": DOME, "D2": DOME, "D3": DOME, "D4": DOME, "": ["D3", "M1", "T2"]}
+MANUAL = (PROJECT / "docs" / "catalogue-search.md").read_text("utf-8").replace("\\\n", "")
+INDEX, SERVE = map(shlex.split, re.findall(r"(?m)^footfall (.*products_export.*)", MANUAL))
+
+
+@pytest.fixture(autouse=True)
+def _shop(command):
+    write("products_export.csv", EXPORT)
+    assert command(*INDEX)[0] == 0
+    footfall.publish(table_of(LISTS), "sqlite:///shop.db", quiet=True)
+    rows = [
+        f"{item},{rank},{other}\n" for item in LISTS for rank, other in enumerate(LISTS[item], 1)
+    ]
+    write("lists/lists.csv", "item,rank,related\n" + "".join(rows))
+
+
+def test_the_command_of_the_manual_takes_variants_as_one_product(serve):
+    server = serve(*SERVE[1:])
+    assert sorted(server.ids("/search?q=tent")) == ["dome", "lamp"]
+    for item in ("dome", "D2", "D4"):
+        assert server.ids(f"/related?item={item}") == ["L1", "M1"]
+    assert server.ids("/related?without=M2") == ["D3"]
+    assert "Warning" not in server.log.read_text()
+    write("products_export.csv", EXPORT.replace("140,0", "140,1").replace("99,5", "99,0"))
+    wait_for(lambda: sorted(server.ids("/search?q=tent")) == ["lamp", "tunnel"], "the new stock")
+
+
+@pytest.mark.parametrize(
+    ("source", "key", "example"),
+    [
+        ("shop-index", "Variant SKU", "'dome'"),
+        ("lists/", "Handle", "'[A-Z][0-9]'"),
+        ("sqlite:///shop.db", "Handle", "'[A-Z][0-9]'"),
+    ],
+)
+def test_a_catalogue_with_other_ids_is_a_warning(serve, source, key, example):
+    catalogue = ["--catalog", "products_export.csv", "--catalog-key", key]
+    server = serve(source, *catalogue, "--only", "Status=active")
+    assert re.search(f"lacks most ids .* such as {example}", server.log.read_text())
