@@ -112,6 +112,14 @@ def test_only_a_fallback_list(report):
     assert "No item has a list" in shown.page.text_content("#concentration")
 
 
+def test_coverage_counts_every_id_of_a_viewed_product(report):
+    write("log.csv", "time,visitor,item\n2026-03-01,v,A1\n2026-03-01,v,B\n2026-03-01,w,C\n")
+    write("catalog.csv", "id,model\nA1,A\nA2,A\nB,\nC,\nD1,D\n")
+    footfall.also_viewed("log.csv", catalog="catalog.csv", parent="model", output="lists.parquet")
+    share = report("lists.parquet").lines(".share")[1]
+    assert share == ("Viewed items with a list from views", "4 of 5", "80%")
+
+
 @pytest.mark.parametrize("output", ["lists.parquet", "lists/"])
 def test_the_charts_of_the_run(report, output):
     views = ["1,v,A", "1,v,B", "1,w,C", "4,v,A", "4,v,B", "4,w,A", "4,x,A", "4,,A", "4,,B", "0,v,A"]

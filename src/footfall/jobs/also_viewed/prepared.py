@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from footfall.arrays.vocabulary import Vocabulary
 from footfall.errors import UsageError
 from footfall.jobs.also_viewed.scoring.needs import (
@@ -80,6 +82,8 @@ def prepare(
     views.account.warnings += _warnings(visits.counts, log, views.account.rows_used)
     (ranking,), item_counts = plan_rankings([method], visits, top, this.engine, in_full)
     found = views.details() | {"visits_with_pairs": visits.counts.visits_with_pairs}
+    if (products := rules.products) is not None:
+        found["items_with_variants"] = int(np.isin(products, products[views.is_viewed]).sum())
     return Prepared(visits, views.items, window, method, ranking, item_counts, views.account, found)
 
 

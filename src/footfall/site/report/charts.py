@@ -24,7 +24,8 @@ def describe(lists: FinishedLists, items: Items, cards: Cards) -> dict[str, Any]
         ("Items that some list recommends", np.count_nonzero(appearances), len(appearances))
     ]
     if not items.are_best_sellers:
-        shares += _coverage(lists, items, cards, details.get("items"))
+        viewed = details.get("items_with_variants", details.get("items"))
+        shares += _coverage(lists, items, cards, viewed)
     first = items.first_group if items.are_best_sellers else np.argmax(items.lengths > 0)
     return {
         "lists": len(lists.items) if items.are_best_sellers else lists.item_count,
