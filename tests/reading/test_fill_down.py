@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -112,3 +113,16 @@ def test_a_catalogue_with_its_ids_first_warns_of_all_but_its_gaps(key):
     (warning,) = summary.warnings
     assert len(rows) == 2
     assert warning.startswith("--catalog: What stands above the header")
+
+
+def test_a_title_that_only_the_first_variant_has_warns():
+    write("catalog.csv", "Handle,Title,SKU\ntent,Tent,T1\ntent,,T2\nstove,Stove,S1\n")
+    write("a.csv", "visitor,item,time\nv,T2,2026-03-05\nv,S1,2026-03-05\n")
+    given = {"catalog": "catalog.csv", "catalog_key": "SKU"}
+    for run in (
+        partial(footfall.also_viewed, "a.csv", similar_by="Title", output="lists.parquet"),
+        partial(footfall.report, "lists.parquet", output="report.html"),
+    ):
+        (warning,) = run(**given).warnings
+        assert warning.endswith("pass --lookup-fill-down Title.")
+        assert not run(**given, lookup_fill_down="Title").warnings

@@ -154,7 +154,7 @@ class Catalogue:
             texts = [plan.columns[name] for name in options.similar_by]
             columns = [(rule, plan.columns[rule.column]) for rule in rules]
             work = partial(_read, plan.columns[key], texts, columns)
-            read = plan.read("reading --catalog", work, merged_by=plan.columns[key])
+            read = plan.read("reading --catalog", work, ids=plan.columns[key])
             table = pa.concat_batches(list(read.finished.parcels().batches()))
         self._warnings += [f"--catalog: {text}" for text in read.account.warnings]
         self._ids, self._texts, *read_values = table.columns
@@ -248,9 +248,10 @@ def _read(
     for rows in batches:
         rows.skip_empty(key, "no item")
         text = pc.binary_join_element_wise(pa.repeat("", len(rows)), *map(rows.text, texts), " ")
+        for column in (*texts, *(column for _, column in rules)):
+            rows.watch_gaps(column)
         found = [rows.text(key), text]
         for rule, column in rules:
-            rows.watch_gaps(column)
             found += [rule.read(rows, column), pa.array(is_empty(rows.text(column)))]
         yield Parcel(
             pa.record_batch(list(map(rows.keep, found)), list(map(str, range(len(found)))))

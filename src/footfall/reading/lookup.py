@@ -37,6 +37,8 @@ class Lookup:
         kind: Callable[..., LookupInput] = LookupInput,
     ) -> None:
         self._flag = flag
+        self.warnings: list[str] = []
+        """From `load`."""
         given = kind(
             input_format=options.lookup_format,
             sep=options.lookup_sep,
@@ -61,15 +63,18 @@ class Lookup:
             raise type(error)(f"{self._flag}: {error.cause}", error.remedy) from error
 
     def load(self, columns: Sequence[str]) -> list[pa.Array]:
-        """These columns' text, whole, in the caller's process."""
+        """These columns' text, whole, in the caller's process. The first holds the ids."""
         with self.naming_flag():
             plan = self.reader.plan({typed: Wanted(typed) for typed in columns})
-            work = partial(_texts, [plan.columns[typed] for typed in columns])
-            read = plan.read(f"reading {self._flag}", work).finished
-            return pa.concat_batches(list(read.parcels().batches())).columns
+            wanted = [plan.columns[typed] for typed in columns]
+            read = plan.read(f"reading {self._flag}", partial(_texts, wanted), ids=wanted[0])
+            self.warnings = [f"{self._flag}: {text}" for text in read.account.warnings]
+            return pa.concat_batches(list(read.finished.parcels().batches())).columns
 
 
 def _texts(columns: Sequence[Column], batches: Iterator[Rows]) -> Output:
     for rows in batches:
+        for column in columns[1:]:
+            rows.watch_gaps(column)
         texts = [rows.keep(rows.text(column)) for column in columns]
         yield Parcel(pa.record_batch(texts, list(map(str, range(len(texts))))))

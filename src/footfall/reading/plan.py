@@ -80,10 +80,10 @@ class ReadPlan:
         wanted = folded(str(field) if is_inner else layout.row_names[layout.index_of(field)])
         return next((name for name in self.scan.needs.row_names if folded(name) == wanted), None)
 
-    def read(self, step: str, work: RowWork, merged_by: Column | None = None) -> Reading:
+    def read(self, step: str, work: RowWork, ids: Column | None = None) -> Reading:
         """Run `work` over all rows, and fail if too many of them cannot be read.
 
-        `merged_by` is for a job that takes the rows with one id in that column as one thing.
+        `ids` names what each row describes, for a job that wants each such thing once.
         """
         try:
             finished = self.run(step, work)
@@ -99,7 +99,7 @@ class ReadPlan:
         if (settled := findings.settle(self.scan.conventions)) != self.scan.conventions:
             finished.discard()
             again = replace(self, scan=replace(self.scan, conventions=settled))
-            return again.read(step, work, merged_by)
+            return again.read(step, work, ids)
         # In a quiet hour, a log may gain nothing but robots' requests, or other events.
         may_be_idle = findings.rows_read < _FEW_ROWS and any(file.only for file in self.files)
         if not may_be_idle:
@@ -107,7 +107,7 @@ class ReadPlan:
         findings.check_rejected(self.scan.options, self.files)
         account = findings.account()
         # A gap does no harm where the rows that start alike are one thing.
-        if not (merged_by and self._is_first(merged_by)):
+        if not (ids and self._is_first(ids)):
             account.warnings += findings.gap_warnings(self.scan.options)
         account.warnings += findings.short_parts(self.files)
         if not may_be_idle:

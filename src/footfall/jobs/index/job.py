@@ -46,7 +46,7 @@ def run(call: Call) -> Any:
     with running(call, _as_folder(call.settings[IndexOutputOptions])) as this:
         engine = this.engine
         plan, steps = _plan(this, call.arguments)
-        reading = plan.read("reading", steps.read, merged_by=plan.columns.get("id"))
+        reading = plan.read("reading", steps.read, ids=plan.columns.get("id"))
         documents = reading.account.rows_used
         if documents > (most := LARGEST_COUNT // steps.slots):
             raise DataError(f"An index holds {most:,} documents. Build several.")

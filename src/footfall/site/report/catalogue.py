@@ -35,6 +35,7 @@ class CardColumns(NamedTuple):
     pictures: pa.Array | None
     details: list[pa.Array]
     notes: list[str]
+    warnings: list[str]
 
 
 def read_catalogue(options: ReportOptions, this: Run) -> CardColumns | None:
@@ -86,7 +87,7 @@ def read_catalogue(options: ReportOptions, this: Run) -> CardColumns | None:
     if options.name is None and not name:
         this.console.say("Items go by their ids. If the catalogue has names, give --name COL.")
     texts = [found[column] for column in details]
-    return CardColumns(ids, found.get(name), found.get(picture), texts, notes)
+    return CardColumns(ids, found.get(name), found.get(picture), texts, notes, lookup.warnings)
 
 
 @dataclass
@@ -112,6 +113,7 @@ class Cards:
         places = pc.index_in(ids, catalogue.ids)
         cards.is_catalogued = to_mask(places.is_valid())
         cards.notes += catalogue.notes
+        cards.left_out += catalogue.warnings
         missing = ids.filter(items.in_result & ~cards.is_catalogued)
         places = pa.concat_arrays([places, pa.nulls(len(items.ids) - len(ids), places.type)])
         if len(missing) == items.in_result.sum():
