@@ -11,7 +11,14 @@ import pytest
 
 from tests.support.files import PROJECT, snapshot
 from tests.support.jobs import JOBS, arguments, write_inputs
-from tests.support.processes import FOOTFALL, finished, program, running, wait_for
+from tests.support.processes import (
+    FOOTFALL,
+    finished,
+    program,
+    running,
+    wait_for,
+    without_compile_notice,
+)
 
 INTERRUPTED = "footfall: Interrupted. Any previous result is still in place.\n"
 
@@ -133,7 +140,9 @@ def closed_pipe():
 def started(*given, **streams):
     buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     streams = {"stderr": subprocess.PIPE} | streams
-    return subprocess.run([*FOOTFALL, *given], text=True, env=buffered, **streams)
+    done = subprocess.run([*FOOTFALL, *given], text=True, env=buffered, **streams)
+    done.stderr = without_compile_notice(done.stderr or "")
+    return done
 
 
 @pytest.mark.parametrize("output", ["-", "/dev/stdout"])

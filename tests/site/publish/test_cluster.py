@@ -73,7 +73,7 @@ def test_serve_follows_the_lists_to_another_node(cluster, tmp_path):
         for node in (target, *cluster.values()):
             node.cluster("SETSLOT", slot, "NODE", target.cluster("MYID"))
         publish(TUESDAY, url)
-        wait_for(lambda: server.status() == "ok", "serve")
-        assert server.ids("/related?item=A") == ["B"]
+        moved = [{"id": "B", "score": 1.0}]
+        wait_for(lambda: server.get("/related?item=A").json().get("items") == moved, "serve")
     footfall.publish(url=url, rollback=True)
     assert seen_by_a_page(url) == MONDAY

@@ -148,11 +148,12 @@ def test_redis_checks_again_at_the_swap(site, monkeypatch, meanwhile, error, wor
 @pytest.mark.parametrize("site", ["postgres", "mariadb", "sqlite"], indirect=True)
 def test_a_second_publisher_gives_up_in_the_end(site, monkeypatch):
     site.publish(night(0))
-    monkeypatch.setattr(rules, "PATIENCE_SECONDS", 0)
     refusals = []
 
     def intrude(statement):
         if statement.startswith("SELECT item"):
+            # Not sooner: the server may not yet have let go of the first publish's lock.
+            monkeypatch.setattr(rules, "PATIENCE_SECONDS", 0)
             with pytest.raises(RunError, match="waiting for another") as refusal:
                 site.roll_back()
             refusals.append(refusal)

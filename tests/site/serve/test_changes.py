@@ -61,9 +61,11 @@ def test_a_bad_result_is_not_taken_up_and_the_next_good_one_is(serve):
     for number, harm in enumerate(harms):
         build("bad", f"bad{number}")
         harm(bad := Path(f"bad{number}"))
-        shutil.rmtree("lists")
+        server.process.send_signal(signal.SIGSTOP)  # Or the gap alone might be what it sees.
+        Path("lists").rename(f"old{number}")
         if bad.exists():
             bad.rename("lists")
+        server.process.send_signal(signal.SIGCONT)
         wait_for(lambda: server.status() == "degraded", "the harm to be seen")
         assert server.ids("/related?item=A") == [str(number)]
         assert server.get("/health").status_code == 200
@@ -97,15 +99,15 @@ def test_an_index_may_be_damaged_in_place_and_replaced(serve):
             pa.table({"id": [name], "t": ["tent"]}), text="t", output="index", quiet=True
         )
 
-    index("old")
+    index("0")
     server = serve("index")
-    for harm in (flip_a_bit, lambda path: path.write_bytes(b"")):
+    for number, harm in enumerate([flip_a_bit, lambda path: path.write_bytes(b"")]):
         for path in Path("index").glob("texts/*.parquet"):
             harm(path)
         wait_for_status(server, "degraded")
-        assert server.ids("/search?q=tent") == ["old"]
-    index("new")
-    wait_for_ids(server, ["new"], "/search?q=tent")
+        assert server.ids("/search?q=tent") == [str(number)]
+        index(str(number + 1))
+        wait_for_ids(server, [str(number + 1)], "/search?q=tent")
 
 
 def test_replacements_under_load_give_no_failed_or_mixed_answer(serve):
