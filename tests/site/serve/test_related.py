@@ -1,6 +1,7 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 import sqlalchemy
@@ -8,6 +9,7 @@ import sqlalchemy
 import footfall
 from footfall.databases import connected
 from footfall.site.lookup.merging import NumberedLists
+from footfall.site.lookup.sources import LiveLists
 from footfall.site.publish import mysql
 from tests.reference.related import related as defined
 from tests.support.files import PROJECT
@@ -81,6 +83,16 @@ def test_every_source_follows_the_definition(kind, request):
 
         found = list(threads.map(lambda options: ask(**options), asked))
     assert found == [defined(lists, **options) for options in asked]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "redis", "postgres", "mariadb"])
+def test_a_sample_has_related_ids_alone(kind, request):
+    lists = {str(number): [f"to {number}"] for number in range(30)}
+    lists["long" * 200] = ["a"]  # MySQL then keeps the items as bytes.
+    url = published(lists, request.getfixturevalue(f"{kind}_url"))
+    with closing(LiveLists(url, "also_viewed")) as live:
+        assert sorted(live.sample_ids(99)) == sorted(related for (related,) in lists.values())
+        assert 0 < len(live.sample_ids(5)) <= 5
 
 
 @pytest.mark.parametrize("recent", [False, True])

@@ -62,5 +62,6 @@ def test_the_command_of_the_manual_takes_variants_as_one_product(serve):
 )
 def test_a_catalogue_with_other_ids_is_a_warning(serve, source, key, example):
     catalogue = ["--catalog", "products_export.csv", "--catalog-key", key]
-    server = serve(source, *catalogue, "--only", "Status=active")
-    assert re.search(f"lacks most ids .* such as {example}", server.log.read_text())
+    server = serve(source, *catalogue, "--only", "Status=active", "--workers", 2)
+    assert server.get("/health").status_code == 200
+    assert len(re.findall(f"lacks most ids .* such as {example}", server.log.read_text())) == 1

@@ -100,8 +100,7 @@ class LiveLists:
         return NumberedLists.of(self._ask(lambda site: site.ids_of(list({FALLBACK, *items}))))
 
     def sample_ids(self, count: int) -> list[str]:
-        items = self._ask(lambda site: site.steadily(lambda _: site.listed().items))
-        return self.lists_of(items[:: 1 + len(items) // count].to_pylist()).sample_related(count)
+        return self.lists_of(self._ask(lambda site: site.some_items(count))).sample_related(count)
 
     def close(self) -> None:
         """The next question connects again."""

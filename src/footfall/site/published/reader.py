@@ -42,6 +42,10 @@ class Published(ABC):
     def listed(self, role: Role = "live") -> Listed: ...
 
     @abstractmethod
+    def some_items(self, count: int) -> list[str]:
+        """At most so many of those with a live list, without a pass over all of them."""
+
+    @abstractmethod
     def rows_of(self, items: list[str]) -> pa.Table:
         """A few live lists, in `SCHEMA` and in any order."""
 

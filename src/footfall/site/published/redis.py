@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -187,6 +188,9 @@ class Hashes(Published):
             return field
         pieces = [self.client.hget(key, number) for number in range(self.client.hlen(key))]
         return "".join(pieces) if all(pieces) else None
+
+    def some_items(self, count: int) -> list[str]:
+        return [item for item, _ in islice(self.client.hscan_iter(self.live, count=count), count)]
 
     def ids_of(self, items: list[str]) -> dict[str, list[str]]:
         found = zip(items, self.client.hmget(self.live, items), strict=True)

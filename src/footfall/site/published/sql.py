@@ -80,6 +80,11 @@ class Tables(Published):
         from_views = np.array([not row[1] and bool(row[0]) for row in found], np.bool_)
         return Listed(items.take(order), from_views[order])
 
+    def some_items(self, count: int) -> list[str]:
+        table = self._quoted(self.names.live)
+        found = self._sql(f"SELECT DISTINCT item FROM {table} ORDER BY item LIMIT {count:d}")
+        return list(pa.array(found.scalars().all(), pa.string()).to_pylist())
+
     def ids_of(self, items: list[str]) -> dict[str, list[str]]:
         lists: dict[str, list[str]] = {}
         for item, _, related in sorted(map(tuple, self._select(SCHEMA.names[:3], items))):

@@ -74,13 +74,17 @@ def run(call: Call, open_index: OpenIndex) -> None:
                 raise RunError("A worker could not start.", "Mend its source, and start again.")
 
 
-def _application(call: Call, open_index: OpenIndex, token: bytes, metrics: Metrics) -> Any:
+def _application(
+    call: Call, open_index: OpenIndex, token: bytes, metrics: Metrics, is_worker: bool = False
+) -> Any:
     if not LOGGER.handlers:
         LOGGER.addHandler(handler := logging.StreamHandler())
         handler.setFormatter(_Plain())
         LOGGER.propagate = False
     LOGGER.setLevel(logging.WARNING if call.settings[RunOptions].quiet else logging.INFO)
     sources = Sources(call.arguments, call.settings, open_index)
+    if not is_worker:
+        sources.doubt_ids()
     metrics.join()
     if call.prints:  # The process is Footfall's own. A full search for cycles would stall requests.
         gc.set_threshold(50_000)
@@ -89,7 +93,7 @@ def _application(call: Call, open_index: OpenIndex, token: bytes, metrics: Metri
 
 def _in_worker(make: Any) -> Any:
     try:
-        return make()
+        return make(is_worker=True)
     except FootfallError as error:
         LOGGER.error("%s", error)
         raise SystemExit(STARTUP_FAILURE) from None

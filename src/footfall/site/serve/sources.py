@@ -62,10 +62,6 @@ class Sources:
             read = partial(self._read_stock, settings)
             self._catalogue = WatchedFiles("catalogue", "catalogue", options.catalog, read)
             self.all.append(self._catalogue)
-        if options.only or options.show:
-            self._doubt_ids(self.lists, "--only leaves them out, and --show gives null")
-        if options.only:
-            self._doubt_ids(self.indexes, "--only cannot hide them")
 
     @property
     def stock(self) -> Stock:
@@ -77,6 +73,13 @@ class Sources:
             if warning not in self._warned:
                 self._warned.add(warning)
                 LOGGER.warning("%s", warning)
+
+    def doubt_ids(self) -> None:
+        """Warn of a catalogue with other ids. No error, since an index may be mostly help pages."""
+        if self.stock.only is not None or self.stock.columns:
+            self._doubt(self.lists, "--only leaves them out, and --show gives null")
+        if self.stock.only is not None:
+            self._doubt(self.indexes, "--only cannot hide them")
 
     def _add(
         self, given: str | None, source: Any, settings: Settings, open_index: OpenIndex
@@ -110,8 +113,7 @@ class Sources:
         self.warn(stock.warnings)
         return stock
 
-    def _doubt_ids(self, sources: Mapping[str, Watched[Any]], effect: str) -> None:
-        """No error, since an index may hold mostly help pages."""
+    def _doubt(self, sources: Mapping[str, Watched[Any]], effect: str) -> None:
         for name, source in sources.items():
             sample = source.current.sample_ids(_SAMPLED_IDS)
             if 2 * len(lacking := list(filter(self.stock.lacks, sample))) > len(sample):
