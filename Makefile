@@ -24,7 +24,7 @@ demo: $(VENV)/.has-base
 	$(BIN)/footfall report build/lists.parquet --catalog examples/catalog.csv -o build/report.html
 	$(BIN)/footfall index examples/catalog.csv --id product --text product --keep price -q -o build/search
 	@echo 'For a shop page with a cart and a search box, run this and open examples/shop.html:'
-	@echo '  $(BIN)/footfall serve build/lists.parquet build/search --catalog examples/catalog.csv --only in_stock=yes --show price --allow-origin null'
+	@echo '  $(BIN)/footfall serve build/lists.parquet build/search --catalog examples/catalog.csv --parent model --only in_stock=yes --show price --allow-origin null'
 
 test: $(VENV)/.has-test
 	$(PYTEST) -m 'not slow'

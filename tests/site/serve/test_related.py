@@ -153,6 +153,14 @@ def test_items_that_may_not_be_given_take_no_places():
         assert found == defined(lists, items, count, without=set(IDS) - set(only))
 
 
+def test_variants_that_are_left_out_take_no_places():
+    sizes = [f"shirt {size}" for size in range(30)]
+    lists = NumberedLists.of({"cap S": ["cap M", *sizes, "sock"], "": ["shirt 7", "hat", "bag"]})
+    products = dict.fromkeys(sizes, "shirt") | {"cap S": "cap", "cap M": "cap", "hat": "hats"}
+    found = lists.merged(["cap S"], 3, without=["hats"], products=products)
+    assert [item for item, _ in found] == ["shirt 0", "sock", "bag"]
+
+
 def test_long_lists_and_a_long_history():
     chance, ids = random.Random(3), [f"i{number}" for number in range(400)]
     lists = {item: chance.sample(ids, 150) for item in ["", *ids[:25]]}

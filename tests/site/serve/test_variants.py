@@ -23,8 +23,9 @@ tunnel,,,T3,140,0,
 lamp,Tent lamp,Bright,L1,9,2,active
 mug,Mug,Tin,M1,4,1,active
 mug,,,M2,5,1,
+peg,Tent peg,Thin,P1,1,9,draft
 """
-DOME = ["T2", "L1"]
+DOME = ["T2", "P1", "L1", "M2"]
 LISTS = {"dome": DOME, "D2": DOME, "D3": DOME, "D4": DOME, "": ["D3", "M1", "T2"]}
 MANUAL = (PROJECT / "docs" / "catalogue-search.md").read_text("utf-8").replace("\\\n", "")
 INDEX, SERVE = map(shlex.split, re.findall(r"(?m)^footfall (.*products_export.*)", MANUAL))
@@ -45,11 +46,23 @@ def test_the_command_of_the_manual_takes_variants_as_one_product(serve):
     server = serve(*SERVE[1:])
     assert sorted(server.ids("/search?q=tent")) == ["dome", "lamp"]
     for item in ("dome", "D2", "D4"):
-        assert server.ids(f"/related?item={item}") == ["L1", "M1"]
+        assert server.ids(f"/related?item={item}") == ["L1", "M2"]
     assert server.ids("/related?without=M2") == ["D3"]
     assert "Warning" not in server.log.read_text()
     write("products_export.csv", EXPORT.replace("140,0", "140,1").replace("99,5", "99,0"))
     wait_for(lambda: sorted(server.ids("/search?q=tent")) == ["lamp", "tunnel"], "the new stock")
+    write("products_export.csv", re.sub(",([A-Z][0-9]),", r",new-\1,", EXPORT))
+    wait_for(lambda: "none of the items of lists" in server.log.read_text(), "the refusal")
+    assert server.ids("/related?item=D2") == ["L1", "M2"]
+
+
+def test_a_parent_with_a_row_goes_by_its_variants_and_help_pages_bring_no_warning(serve):
+    rows = "dome,,\nD3,dome,5\ntunnel,,1\nT2,tunnel,0\nlamp,,1\nL1,,1\nM1,,1\n"
+    footfall.index(write("help/tents.txt", "A tent"), output="pages", quiet=True)
+    catalogue = ["--catalog", write("stock.csv", f"sku,parent,stock\n{rows}"), "--parent", "parent"]
+    server = serve("lists/", "shop-index", "pages", *catalogue, "--only", "stock>0")
+    assert sorted(server.ids("/search?q=tent")) == ["dome", "lamp"]
+    assert "Warning" not in server.log.read_text()
 
 
 @pytest.mark.parametrize(

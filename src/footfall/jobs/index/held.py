@@ -18,7 +18,8 @@ class HeldIndex:
         self.kept, self.take_warnings = self._stored.kept, self._stored.take_warnings
 
     def sample_ids(self, count: int) -> list[str]:
-        ids = self._stored.all_ids
+        """No ids of files, which no catalogue is expected to have."""
+        ids = self._stored.all_ids[: None if self._stored.is_of_rows else 0]
         return list(ids[:: 1 + len(ids) // count].to_pylist())
 
     def search(

@@ -67,7 +67,8 @@ class StoredIndex:
         self.decimal: str | None = own.get("decimal")
         self.has_spellings = bool(self._files[SPELLINGS])
         self.spellings = sum(file.rows for file in self._files[SPELLINGS])
-        self._has_titles = "title" in manifest["columns"] or not manifest["columns"]
+        self.is_of_rows = bool(manifest["columns"])
+        self._has_titles = "title" in manifest["columns"] or not self.is_of_rows
         self._first_numbers = list(
             accumulate((file.rows for file in self._files[TEXTS]), initial=0)
         )

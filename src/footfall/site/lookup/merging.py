@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ RECENCY = 0.4
 _ONE = float(math.lcm(*range(1, 31)))
 _CLOSE = 1e-14
 _NONE = -1
+
+Scored = tuple[str, float | None]
 
 
 class NumberedLists:
@@ -38,8 +40,11 @@ class NumberedLists:
         entries = [numbers[entry] for related in lists.values() for entry in related]
         return cls(ids, spans, np.array(entries, np.int32))
 
-    def sample_related(self, count: int) -> list[str]:
-        return [self.ids[number] for number in self._entries[:: 1 + len(self._entries) // count]]
+    def related_ids(self) -> list[str]:
+        """Those that are in some list."""
+        is_related = np.zeros(len(self.ids), np.bool_)
+        is_related[self._entries] = True
+        return list(compress(self.ids, is_related.tolist()))
 
     def has_list(self, item: str) -> bool:
         number = self._numbers.get(item)
@@ -52,8 +57,12 @@ class NumberedLists:
         recent: bool = False,
         without: Sequence[str] = (),
         only: Container[str] | None = None,
-    ) -> list[tuple[str, float | None]]:
-        """The best ids with their scores. Those from the fallback list have none."""
+        products: Mapping[str, str] | None = None,
+    ) -> list[Scored]:
+        """The best ids with their scores. Those from the fallback list have none.
+
+        With the ids' `products`, each is given once, and none of `items` or `without`.
+        """
         given, number_of, ids = (
             items[::-1] if recent else dict.fromkeys(items),
             self._numbers.get,
@@ -61,7 +70,8 @@ class NumberedLists:
         )
         asked = np.array([number_of(item, _NONE) for item in (*given, *without)], np.int32)
         most = len(asked) + (len(given) + 1) * self._longest
-        room = min(most, count if only is None else 2 * count)
+        is_sifted = only is not None or bool(products)
+        room = min(most, 2 * count if is_sifted else count)
         while True:
             numbers, scores = np.empty(6 * most + 2, np.int32), np.empty(2 * most)
             scored, length = _merge(
@@ -72,12 +82,26 @@ class NumberedLists:
             found = list(
                 zip(best, scores[:scored].tolist() + [None] * (length - scored), strict=True)
             )
-            if only is None:
+            if not is_sifted:
                 return found
-            found = [pair for pair in found if pair[0] in only]
+            if only is not None:
+                found = [pair for pair in found if pair[0] in only]
+            if products:
+                found = _one_per_product(found, products, [*items, *without])
             if len(found) >= count or length < room or room == most:
                 return found[:count]
             room = min(most, 4 * room)
+
+
+def _one_per_product(
+    found: list[Scored], products: Mapping[str, str], unwanted: list[str]
+) -> list[Scored]:
+    taken, kept = {products.get(item, item) for item in unwanted}, []
+    for item, score in found:
+        if (product := products.get(item, item)) not in taken:
+            taken.add(product)
+            kept.append((item, score))
+    return kept
 
 
 @compiled

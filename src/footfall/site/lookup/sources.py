@@ -62,7 +62,7 @@ class HeldLists:
 
     def sample_ids(self, count: int) -> list[str]:
         """Of those that answers hold."""
-        return self.lists.sample_related(count)
+        return _spread(self.lists.related_ids(), count)
 
     def close(self) -> None:
         """It holds nothing open."""
@@ -100,7 +100,8 @@ class LiveLists:
         return NumberedLists.of(self._ask(lambda site: site.ids_of(list({FALLBACK, *items}))))
 
     def sample_ids(self, count: int) -> list[str]:
-        return self.lists_of(self._ask(lambda site: site.some_items(count))).sample_related(count)
+        items = self._ask(lambda site: site.some_items(count))
+        return _spread(self.lists_of(items).related_ids(), count)
 
     def close(self) -> None:
         """The next question connects again."""
@@ -122,6 +123,10 @@ class LiveLists:
             answer = question(site)
             self._idle.append((cleanup.pop_all(), site))
         return answer
+
+
+def _spread(ids: list[str], count: int) -> list[str]:
+    return ids[:: 1 + len(ids) // count]
 
 
 def _close(idle: deque[tuple[ExitStack, Published]]) -> None:

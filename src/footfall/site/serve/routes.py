@@ -77,10 +77,9 @@ class Endpoints:
         else:
             lists = held.lists_of(items)
         stock = self._sources.stock
-        without = asked["without"]
-        if stock.products:
-            without = stock.with_variants([*items, *without])
-        found = lists.merged(items, asked["n"], is_on(asked["recent"]), without, stock.only)
+        found = lists.merged(
+            items, asked["n"], is_on(asked["recent"]), asked["without"], stock.only, stock.products
+        )
         rows: list[dict[str, Any]] = [{"id": item, "score": score} for item, score in found]
         if stock.columns:
             unknown = [None] * len(stock.columns)

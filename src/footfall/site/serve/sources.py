@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
@@ -76,10 +76,18 @@ class Sources:
 
     def doubt_ids(self) -> None:
         """Warn of a catalogue with other ids. No error, since an index may be mostly help pages."""
-        if self.stock.only is not None or self.stock.columns:
-            self._doubt(self.lists, "--only leaves them out, and --show gives null")
-        if self.stock.only is not None:
-            self._doubt(self.indexes, "--only cannot hide them")
+        if not self._catalogue:
+            return
+        affected = self.lists if self.stock.only is None else self.lists | self.indexes
+        for name, source in affected.items():
+            sample = source.current.sample_ids(_SAMPLED_IDS)
+            if 2 * len(lacking := list(filter(self.stock.lacks, sample))) > len(sample):
+                LOGGER.warning(
+                    "--catalog lacks most ids that %s gives, such as %s. Check that --catalog-key, "
+                    "or else --parent, names their column.",
+                    name,
+                    excerpt(lacking[0]),
+                )
 
     def _add(
         self, given: str | None, source: Any, settings: Settings, open_index: OpenIndex
@@ -104,26 +112,17 @@ class Sources:
     def _read_stock(self, settings: Settings) -> Stock:
         stock = read_stock(settings)
         for name, source in self.lists.items():
-            held = source.current
-            if isinstance(held, HeldLists) and all(map(stock.lacks, held.lists.ids)):
+            if not isinstance(held := source.current, HeldLists):
+                continue
+            # Parents have lists too, and their ids would match under any key.
+            ids = held.lists.related_ids() if stock.products else held.lists.ids
+            if all(map(stock.lacks, ids)):
                 raise DataError(
                     f"--catalog has none of the items of {name}.",
                     "Its first column, or --catalog-key, must hold the same ids.",
                 )
         self.warn(stock.warnings)
         return stock
-
-    def _doubt(self, sources: Mapping[str, Watched[Any]], effect: str) -> None:
-        for name, source in sources.items():
-            sample = source.current.sample_ids(_SAMPLED_IDS)
-            if 2 * len(lacking := list(filter(self.stock.lacks, sample))) > len(sample):
-                LOGGER.warning(
-                    "--catalog lacks most ids that %s gives, such as %s, so %s. Name their column "
-                    "with --catalog-key, or with --parent if the catalogue's rows are variants.",
-                    name,
-                    excerpt(lacking[0]),
-                    effect,
-                )
 
 
 _NO_STOCK = Stock()

@@ -1,7 +1,6 @@
 """What the catalogue says of the items in an answer."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from typing import NamedTuple
 
 from footfall.lists.catalogue import Catalogue
@@ -20,17 +19,14 @@ class Stock(NamedTuple):
     columns: tuple[str, ...] = ()
     values: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     """Of the --show columns, by item."""
-    products: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
-    """With --parent, all ids of a product, by each of them."""
+    products: dict[str, str] = {}  # noqa: RUF012
+    """With --parent, each id's product: its parent, or else itself."""
     warnings: tuple[str, ...] = ()
 
     def lacks(self, item: str) -> bool:
-        """False where neither --only nor --show looks an item up."""
-        known = self.values if self.only is None else self.only
+        """False where no option looks an item up."""
+        known = self.products or (self.values if self.only is None else self.only)
         return bool(known) and item not in known and item not in self.hidden
-
-    def with_variants(self, items: Iterable[str]) -> list[str]:
-        return list({member for item in items for member in self.products.get(item, (item,))})
 
 
 def read_stock(settings: Settings) -> Stock:
@@ -41,23 +37,21 @@ def read_stock(settings: Settings) -> Stock:
         catalogue = Catalogue(this, rules, [*shown, *filter(None, [options.parent])])
     ids, passes, columns, warnings = catalogue.for_display()
     items, hidden = ids.to_pylist(), frozenset(ids.filter(~passes).to_pylist())
-    variants = _by_parent(items, columns.pop().to_pylist()) if options.parent else {}
-    hidden |= {parent for parent, own in variants.items() if hidden.issuperset(own)}
-    products = ((parent, *own) for parent, own in variants.items())
+    products: dict[str, str] = {}
+    if options.parent:
+        parents = dict(zip(items, columns.pop().to_pylist(), strict=True))
+        # Its variants alone decide, since a parent's own row often has no stock.
+        on_offer = {parent for item, parent in parents.items() if item not in hidden} - {""}
+        every = set(parents.values()) - {""}
+        hidden = (hidden | every) - on_offer
+        products = {parent: parent for parent in every}
+        products |= {item: parent or item for item, parent in parents.items()}
     values = zip(*(column.to_pylist() for column in columns), strict=True)
     return Stock(
-        frozenset(items).union(variants) - hidden if options.only else None,
+        frozenset(products or items) - hidden if options.only else None,
         hidden,
         tuple(added_name(column, ["id", "score"]) for column in shown),
         dict(zip(items, values, strict=False)),
-        {member: product for product in products for member in product},
+        products,
         tuple(warnings),
     )
-
-
-def _by_parent(items: list[str], parents: list[str]) -> dict[str, list[str]]:
-    variants = defaultdict(list)
-    for item, parent in zip(items, parents, strict=True):
-        if parent:
-            variants[parent].append(item)
-    return variants
