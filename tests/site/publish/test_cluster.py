@@ -75,5 +75,6 @@ def test_serve_follows_the_lists_to_another_node(cluster, tmp_path):
         publish(TUESDAY, url)
         moved = [{"id": "B", "score": 1.0}]
         wait_for(lambda: server.get("/related?item=A").json().get("items") == moved, "serve")
+        wait_for(lambda: server.status() == "ok", "its health")
     footfall.publish(url=url, rollback=True)
     assert seen_by_a_page(url) == MONDAY
