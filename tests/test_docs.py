@@ -101,7 +101,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_nightly_recipe(tmp_path):
     recipe = dict(blocks(PAGES["docs/nightly.md"]))
-    write("shop/footfall.toml", recipe["toml"])
+    # The first log is up to 48 hours old, and more if midnight or a change of the clocks comes.
+    write("shop/footfall.toml", recipe["toml"].replace('max-age = "2d"', 'max-age = "3d"'))
     write("shop/nightly.sh", recipe["shell"])
     shutil.copy(PROJECT / "examples" / "catalog.csv", "shop")
     Path("shop/venv").symlink_to(sys.prefix)

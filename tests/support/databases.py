@@ -69,15 +69,12 @@ def _new_database(server, existing):
 @pytest.fixture(scope="session")
 def postgres_server():
     places = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    initdb, postgres, (port,) = (
-        program("initdb", *places),
-        program("postgres", *places),
-        free_ports(1),
-    )
+    initdb, postgres = program("initdb", *places), program("postgres", *places)
     with _own_folder() as (folder, options):
         (folder / "password").write_text(PASSWORD, "utf-8")
         setup = [initdb, "-D", "data", "-U", "shop", "--pwfile=password", "-A", "scram-sha-256"]
         subprocess.run([*setup, "-E", "UTF8", "--no-locale", "--no-sync"], check=True, **options)
+        (port,) = free_ports(1)
         arguments = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
         with running(arguments, folder / "log", port, **options):
             server = f"postgresql://shop:{quote(PASSWORD, '')}@127.0.0.1:{port}"
@@ -87,30 +84,16 @@ def postgres_server():
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    install, mariadb, (port,) = (
-        program("mariadb-install-db"),
-        program("mariadbd", "/usr/sbin"),
-        free_ports(1),
-    )
+    install, mariadb = program("mariadb-install-db"), program("mariadbd", "/usr/sbin")
     with _own_folder() as (folder, options):
         common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=16M"]
         subprocess.run([install, *common, "--skip-test-db"], check=True, **options)
         grant = f"GRANT ALL ON *.* TO 'shop'@'127.0.0.1' IDENTIFIED BY '{PASSWORD}'"
         (folder / "users.sql").write_text(f"SET NAMES utf8mb4;\n{grant};\n", "utf-8")
-        arguments = [
-            *(
-                mariadb,
-                *common,
-                "--bind-address=127.0.0.1",
-                f"--port={port}",
-                "--skip-name-resolve",
-            ),
-            *(
-                f"--socket={folder}/socket",
-                f"--init-file={folder}/users.sql",
-                "--character-set-server=utf8mb4",
-            ),
-        ]
+        (port,) = free_ports(1)
+        arguments = [mariadb, *common, "--bind-address=127.0.0.1", f"--port={port}"]
+        arguments += ["--skip-name-resolve", "--character-set-server=utf8mb4"]
+        arguments += [f"--socket={folder}/socket", f"--init-file={folder}/users.sql"]
         with running(arguments, folder / "log", port, **options):
             yield f"mysql://shop:{quote(PASSWORD, '')}@127.0.0.1:{port}"
 
@@ -122,7 +105,7 @@ def mysql_server(tmp_path_factory):
     # MariaDB installs a link of the same name.
     own = [path for path in found if Path(path).resolve().name == "mysqld"]
     mysqld = own[0] if own else pytest.skip("MySQL's mysqld is not installed")
-    folder, (port,) = tmp_path_factory.mktemp("mysql"), free_ports(1)
+    folder = tmp_path_factory.mktemp("mysql")
     common = [mysqld, "--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
     common += ["--innodb-redo-log-capacity=16M", "--skip-log-bin", "--innodb-flush-method=nosync"]
     common += ["--character-set-server=utf8mb4"]  # MySQL's default, but not conda-forge's.
@@ -133,6 +116,7 @@ def mysql_server(tmp_path_factory):
         f"GRANT ALL ON *.* TO {user} WITH GRANT OPTION;\n",
         "utf-8",
     )
+    (port,) = free_ports(1)
     arguments = [*common, "--bind-address=127.0.0.1", f"--port={port}", "--skip-name-resolve"]
     arguments += ["--socket=socket", "--mysqlx=OFF", f"--init-file={folder}/users.sql"]
     with running(arguments, folder / "log", port):

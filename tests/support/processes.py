@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import re
 import shutil
@@ -58,6 +59,18 @@ def running(arguments, log, port=None, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def forked(function, *arguments):
+    """The exit code of a copy of this process, in which the test's patches hold too."""
+    child = multiprocessing.get_context("fork").Process(target=function, args=arguments)
+    child.start()
+    try:
+        child.join(120)
+        assert child.exitcode is not None, "the child hangs"
+        return child.exitcode
+    finally:
+        child.kill()
 
 
 def without_compile_notice(stderr):

@@ -1,6 +1,5 @@
 """Redis answers nobody during a command, so none may take longer with more lists."""
 
-import multiprocessing
 import os
 import signal
 
@@ -13,6 +12,7 @@ from footfall.site.published import redis as hashes
 from tests.site.publish.test_gate import STORED, restore
 from tests.site.publish.test_publish import MONDAY, TUESDAY
 from tests.site.publish.test_swapping import before_each_request, night
+from tests.support.processes import forked, wait_for
 
 pytestmark = [
     pytest.mark.parametrize("site", ["redis"], indirect=True),
@@ -40,7 +40,7 @@ def test_no_command_grows_with_the_lists(site, monkeypatch):
         used = {name.split("_")[1].split("|")[0] for name in client.info("commandstats")}
         assert used - _CONNECTING <= _BRIEF
         # Two sets were dropped, and freed aside. A RENAME over them would not do that.
-        assert client.info("memory")["lazyfreed_objects"] >= 2
+        wait_for(lambda: client.info("memory")["lazyfreed_objects"] >= 2, "Redis to free them", 30)
         others = [key for key in site.names() if "about" in key or "items" in key]
         assert len(others) == 3
         assert max(len(value) for key in others for value in client.hvals(key)) <= 1000
@@ -54,9 +54,7 @@ def test_what_a_killed_run_loaded_is_unlinked_before_it_expires(site, monkeypatc
         )
         site.publish(MONDAY)
 
-    child = multiprocessing.get_context("fork").Process(target=killed)
-    child.start()
-    child.join()
+    assert forked(killed) == -signal.SIGKILL
     left = site.names()
     assert len(left) == 3
     assert all(site.run(f"TTL {key}") > 7 * 24 * 3600 for key in left)

@@ -1,6 +1,5 @@
 """A connection that drops at the swap, or after it. The outcome says which lists are live."""
 
-import multiprocessing
 import os
 import re
 import signal
@@ -11,6 +10,7 @@ import sqlalchemy
 from footfall import RunError
 from footfall.site.publish import outcome
 from footfall.writing import interrupts
+from tests.support.processes import forked
 from tests.support.proxy import breaking
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -136,10 +136,7 @@ def test_a_request_to_stop_while_the_answer_is_missing_is_too_late(site, change)
         ) as proxy:
             change(proxy)
 
-    child = multiprocessing.get_context("fork").Process(target=run)
-    child.start()
-    child.join()
-    assert (child.exitcode, site.lists()) == (0, change.lists)
+    assert (forked(run), site.lists()) == (0, change.lists)
 
 
 @pytest.mark.parametrize("site", ["mariadb"], indirect=True)

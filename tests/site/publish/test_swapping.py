@@ -1,7 +1,6 @@
 """Readers, other publishers and kills, in the middle of a publish."""
 
 import itertools
-import multiprocessing
 import os
 import signal
 import threading
@@ -17,6 +16,7 @@ from footfall.site.publish import mysql
 from footfall.site.publish import redis as redis_site
 from footfall.site.publish import site as rules
 from footfall.writing import interrupts
+from tests.support.processes import forked
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -92,17 +92,15 @@ def test_a_kill_before_any_request_loses_nothing(site, monkeypatch, rolls_back):
     site.publish(previous)
     site.publish(live)
     for last in itertools.count():
-        process = multiprocessing.get_context("fork").Process(target=run_until, args=[last])
-        process.start()
-        process.join()
+        status = forked(run_until, last)
         found = site.lists()
         site.roll_back()
         state = (found, site.lists())
         site.roll_back()
-        assert state in ([(live, previous), after] if process.exitcode else [after])
-        if not process.exitcode:
+        assert state in ([(live, previous), after] if status else [after])
+        if not status:
             break
-        assert process.exitcode == -signal.SIGKILL
+        assert status == -signal.SIGKILL
         assert last < 500, "what killed runs leave must not cost each later one more requests"
         if state == after:
             site.publish(previous)
@@ -236,10 +234,7 @@ def test_a_request_to_stop_comes_before_the_swap_or_too_late(site, monkeypatch):
     live, statuses = night(0, 3), []
     site.publish(live)
     while 2 not in statuses:
-        child = multiprocessing.get_context("fork").Process(target=stopped_at, args=[len(statuses)])
-        child.start()
-        child.join()
-        statuses.append(child.exitcode)
-        live = live if child.exitcode == 1 else night(len(statuses), 3)
+        statuses.append(forked(stopped_at, len(statuses)))
+        live = live if statuses[-1] == 1 else night(len(statuses), 3)
         assert site.lists() == live
     assert set(statuses) == {0, 1, 2}

@@ -10,11 +10,7 @@ import pytest
 
 from tests.support.processes import running, wait_for
 
-# As the command, but it looks at its sources more often.
-_HASTY = (
-    "from footfall import cli; from footfall.site.serve import watching; "
-    "watching.POLL_SECONDS = 0.03; watching._BLIND_SECONDS = 0.1; cli.main()"
-)
+_HASTY = Path(__file__).with_name("hasty.py")
 
 
 class Server:
@@ -28,8 +24,10 @@ class Server:
     def get(self, path, **options):
         return self.session.get(self.url + path, timeout=60, **options)
 
-    def ids(self, path):
+    def ids(self, path, may_be_down=False):
         answer = self.get(path)
+        if may_be_down and answer.status_code == 503:
+            return None
         assert answer.status_code == 200, answer.text
         return [item.get("id") or item["document"] for item in answer.json()["items"]]
 
@@ -40,7 +38,7 @@ class Server:
 @contextmanager
 def serving(arguments, log, hasty=True, **environment):
     pytest.importorskip("starlette")
-    start = ["-c", _HASTY] if hasty else ["-m", "footfall"]
+    start = ["-P", _HASTY] if hasty else ["-m", "footfall"]
     command = [sys.executable, *start, "serve", *arguments, "--port", 0]
     with (
         running(command, log, env=os.environ | environment) as process,

@@ -35,7 +35,7 @@ def publish(related, url, **options):
 
 
 def wait_for_ids(server, ids, path="/related?item=A"):
-    wait_for(lambda: server.status() == "ok" and server.ids(path) == ids, ids, 60)
+    wait_for(lambda: server.status() == "ok" and server.ids(path, may_be_down=True) == ids, ids, 60)
 
 
 def wait_for_status(server, status):
@@ -183,8 +183,8 @@ def test_a_database_that_is_down_or_silent_gives_503_until_it_is_back(serve):
     url = f"redis://127.0.0.1:{port}"
     with running(redis, Path("redis.log"), port):
         publish("B", url)
-        server = serve(url)
-        assert server.ids("/related?item=A") == ["B"]
+        server = serve(url, DATABASE_SECONDS="2")
+        wait_for_ids(server, ["B"])
     assert server.get("/related?item=A").status_code == 503
     wait_for_status(server, "failing")
     with running(redis, Path("redis.log"), port) as process:
@@ -215,7 +215,7 @@ def test_sigterm_lets_a_running_request_finish(serve, workers):
     import http.client
 
     publish("B", "sqlite:///shop.db")
-    server = serve("sqlite:///shop.db", "--workers", workers, hasty=False)
+    server = serve("sqlite:///shop.db", "--workers", workers)
     client = http.client.HTTPConnection("127.0.0.1", server.port)
     with closing(client), closing(sqlite3.connect("shop.db")) as writer:
         client.request("GET", "/health")
