@@ -30,6 +30,52 @@ def test_other_empty_values_bring_no_warning(rows):
     assert read(write("a.csv", f"id,x\n{rows}"), "id", where="x=a").account.warnings == []
 
 
+VENDORS = "Handle,Status,Vendor\na,on,Acme\na,,\nb,on,Bolt\nb,,\nc,on,\nc,,\nd,on,Dyno\nd,,\n"
+
+
+def test_a_group_without_a_value_does_not_hide_the_gaps_of_the_others():
+    sparse = VENDORS + "".join(f"{n},on,{'Acme' * (n < 2)}\n{n},,\n" for n in range(50))
+    for text in (VENDORS, sparse):
+        (warning,) = read(write("a.csv", text), "Handle", where="Vendor!=Acme").account.warnings
+        assert warning.endswith("pass --fill-down Vendor.")
+
+
+def test_a_rare_value_and_rows_that_start_alike_by_chance_bring_no_warning():
+    rows = "".join(f"{n},{'a' * (n % 25 == 0)}\n" + f"{n},\n" * (n % 40 == 0) for n in range(500))
+    assert read(write("a.csv", f"second,x\n{rows}"), "x", where="x=a").account.warnings == []
+
+
+@pytest.mark.parametrize("block", [None, 48, 52, 56])
+def test_a_value_from_an_earlier_group_warns(monkeypatch, block):
+    if block:
+        shrink(monkeypatch, block=block)
+    found = read(write("a.csv", VENDORS), "Vendor", fill_down="Vendor")
+    assert found.values == ["Acme"] * 2 + ["Bolt"] * 4 + ["Dyno"] * 2
+    (warning,) = found.account.warnings
+    assert warning.startswith("In 1 row, 'Vendor' is empty in the first")
+    assert warning.endswith("as in '{COL}{Vendor}'.")
+
+
+@pytest.mark.parametrize("block", [4, 1000])
+def test_the_fields_of_a_template_are_filled_together(monkeypatch, block):
+    shrink(monkeypatch, block=block)
+    found = read(write("a.csv", VENDORS), "Status", "Vendor", fill_down="{Status}{Vendor}")
+    assert found.rows == [("on", name) for name in ("Acme", "Bolt", "", "Dyno") for _ in range(2)]
+    assert found.account.warnings == []
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,a\n2,\n3,\n4,b\n5,\n", "1,a\n,\n,\n2,b\n,\n", "1,\n2,\n3,a\n3,\n4,b\n4,\n"]
+)
+def test_filling_that_crosses_no_group_brings_no_warning(rows):
+    assert read(write("a.csv", f"id,x\n{rows}"), "x", fill_down="x").account.warnings == []
+
+
+def test_a_column_of_the_catalogue_is_told_its_own_flag():
+    with pytest.raises(UsageError, match="takes --lookup-fill-down"):
+        read(write("a.csv", ORDERS), "Name", fill_down="Vendor")
+
+
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.lists(st.sampled_from(["", "", " ", "a", "b"]), min_size=1), min_size=1, max_size=3)

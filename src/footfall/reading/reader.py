@@ -20,7 +20,7 @@ from footfall.options.common import DAILY_PAIRS, InputOptions
 from footfall.reading.account import NoRows
 from footfall.reading.advice import SAMPLED_COLUMNS, SAMPLED_ROWS, Advisor, FirstRows, Hints
 from footfall.reading.amounts import AmountReader
-from footfall.reading.columns import Column, Layout, Needs, folded, spellings
+from footfall.reading.columns import Column, Field, Layout, Needs, folded, spellings
 from footfall.reading.conventions import Conventions
 from footfall.reading.database.snapshot import Snapshot
 from footfall.reading.database.table import DatabaseTable, refuse_other_database
@@ -213,9 +213,17 @@ class Reader:
             try:
                 layout.locate(layout.start_of(field)[0])
             except UsageError as error:
-                raise advisor.on_missing(str(field), self._if_stray(layout, error)) from None
+                error = self._if_filled(field, self._if_stray(layout, error))
+                raise advisor.on_missing(str(field), error) from None
         Routes(layout, needs)  # It refuses unrelated lists.
         return layout, {key: named.get(key) or guessed[key] for key in wanted}, advisor
+
+    def _if_filled(self, field: Field, error: UsageError) -> UsageError:
+        is_main = self._options.advice("fill_down", "{}") == "--fill-down"
+        if not (is_main and str(field) in self._options.fill_down):
+            return error
+        other = " --fill-down is for the main input, and a catalogue takes --lookup-fill-down."
+        return UsageError(error.cause, error.remedy + other)
 
     def _if_stray(self, layout: Layout, error: UsageError) -> UsageError:
         """The first file in a folder or a zip file is often its README."""

@@ -14,6 +14,7 @@ from footfall.reading.amount_shapes import AmountFault
 from footfall.reading.amounts import AmountReader
 from footfall.reading.columns import Column, Field
 from footfall.reading.conventions import Conventions
+from footfall.reading.fill_down import is_only_in_first_rows, starts_like_above
 from footfall.reading.formats.base import Block
 from footfall.reading.formats.cells import as_text, has_lost_digits, is_time
 from footfall.reading.nested.spellings import id_in_list
@@ -197,14 +198,14 @@ class Rows:
             self._report.doubts[text] += count
 
     def watch_gaps(self, column: Column) -> None:
-        """Notes whether a column is empty in just the rows that start like the one above."""
-        verdicts, in_use = self._report.gaps, self._in_use[1:]
+        """Notes whether a column looks made for `--fill-down`."""
+        verdicts = self._report.gaps
         if not self._block.first_cells or not verdicts.get(column.typed, True):
             return
-        if (is_gap := is_empty(self.text(column))[1:] & in_use).any():
-            firsts = self._block.first_cells()
-            goes_on = to_mask(pc.equal(firsts[1:], firsts[:-1]))
-            verdicts[column.typed] = np.array_equal(is_gap, goes_on & in_use)
+        if ((is_blank := is_empty(self.text(column))) & self._in_use).any():
+            goes_on = starts_like_above(self._block.first_cells())
+            if (verdict := is_only_in_first_rows(is_blank, goes_on, self._in_use)) is not None:
+                verdicts[column.typed] = verdict
 
     def keep(self, values: pa.Array | Numbers) -> pa.Array | Numbers:
         if self._in_use.all():
