@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from footfall.errors import UsageError
+from footfall.errors import DataError, UsageError
 from tests.support.files import write
 from tests.support.reading import read
 
@@ -94,3 +94,11 @@ def test_comparisons_agree_with_decimal(numbers, sign, bound):
     numbers = [*numbers, bound, "-1e999", "1e999"]
     expected = [text for text in numbers if ORDERINGS[sign](Decimal(text), Decimal(bound))]
     assert read(pa.table({"n": numbers}), "n", where=f"n{sign}{bound}").values == expected
+
+
+@pytest.mark.parametrize("where", [["Event=views"], ["event=view", "event=buy"]])
+def test_when_no_row_passes_the_values_are_shown(where):
+    name = write("a.csv", "id,event\n1,buy\n2,view\n3,view\n")
+    with pytest.raises(DataError, match="has values such as 'view', 'buy'") as refusal:
+        read(name, "id", where=where)
+    assert ("one value or another" in str(refusal.value)) == (len(where) > 1)

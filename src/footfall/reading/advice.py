@@ -1,7 +1,7 @@
-"""What the first rows suggest, once a column has not been found."""
+"""What the first rows suggest, once a column has not been found or no row has passed."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from footfall.errors import ColumnsError, UsageError, excerpt, suggestion
 from footfall.reading.columns import folded
+from footfall.reading.filters import Filter
 from footfall.reading.formats.base import Block
 from footfall.reading.nested.spellings import spelled_out, spelled_type
 from footfall.reading.paths import without_selectors
@@ -18,6 +19,7 @@ from footfall.reading.times import TimeReader
 SAMPLED_ROWS = 1000
 SAMPLED_COLUMNS = 2000
 _MOST_SHOWN = 30
+_VALUES_SHOWN = 5
 
 
 class Hints(NamedTuple):
@@ -122,6 +124,18 @@ class Advisor(NamedTuple):
             taken.append(names[0])
             flags += [f"--{option}", _as_typed(names[0])]
         return ColumnsError(error.cause, error.remedy, flags)
+
+    def on_all_filtered(self, filters: Sequence[Filter]) -> str:
+        """The remedy, with the commonest values of each column."""
+        remedy, names = "Check --where.", [condition.column.typed for condition in filters]
+        seen = {folded(name): texts for name, texts in self.first_rows().texts.items()}
+        for name in dict.fromkeys(names):
+            if common := Counter(seen.get(folded(name), ())).most_common(_VALUES_SHOWN):
+                values = ", ".join(excerpt(text, 40) for text, _ in common)
+                remedy += f" In the first rows, {name!r} has values such as {values}."
+        if len(set(names)) < len(names):
+            remedy += " All conditions must hold. For one value or another, write 'COL~^(a|b)$'."
+        return remedy
 
 
 def _with_lists(error: UsageError, inner: Sequence[str]) -> UsageError:

@@ -11,6 +11,7 @@ from footfall.reading.account import Account
 from footfall.reading.advice import Advisor
 from footfall.reading.columns import Column, Layout, Needs, folded
 from footfall.reading.database.snapshot import Snapshot
+from footfall.reading.filters import FILTERED
 from footfall.reading.findings import Findings
 from footfall.reading.nested.routes import Routes
 from footfall.reading.nested.whole import ElementNames, list_element_names, united, with_elements
@@ -111,6 +112,8 @@ class ReadPlan:
             account.warnings += findings.gap_warnings(self.scan.options)
         account.warnings += findings.short_parts(self.files)
         if not may_be_idle:
+            if 0 < account.rows_read == account.reasons[FILTERED]:
+                account.check_used(self.advisor.on_all_filtered(self.scan.filters))
             account.check_used()
         place = partial(place_rejected, findings.positions_before)
         placed = self.engine.map("placing rejected rows", place, finished.parcels(REJECTED))
