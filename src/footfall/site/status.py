@@ -44,6 +44,11 @@ def run(call: Call) -> Any:
         if live.freshness:
             instant, what = live.freshness
             sentence += f" {what} is {describe_age(seconds_since(instant))} old."
+            if options.max_age and not (live.newest_view or live.ran_at):
+                account.warnings.append(
+                    "--max-age was checked against the last publish, and the views may be older: "
+                    "only a result in a folder or a Parquet file says how old it is."
+                )
         elif options.max_age:
             account.warnings.append(
                 "--max-age was not checked: these lists do not say how old they are. The next "

@@ -107,6 +107,8 @@ def test_max_age(site):
     assert "older than the live lists" in warning
     (warning,) = site.publish(TUESDAY, max_age="2d").warnings
     assert "--max-age was not checked" in warning
+    (warning,) = footfall.Summary.of(footfall.status(site.url, max_age="99999d")).warnings
+    assert "the views may be older" in warning
 
 
 @only("sqlite")
