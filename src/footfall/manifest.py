@@ -57,6 +57,12 @@ def read_manifest(folder: Location, name: str = MANIFEST) -> dict[str, Any] | No
     return parse_manifest(data, folder.child(name).address)
 
 
+def find_manifest(location: Location) -> dict[str, Any] | None:
+    """For a path that may also be a file, or absent."""
+    entry = location.find()
+    return read_manifest(location) if entry and entry.is_folder else None
+
+
 def parse_manifest(data: bytes, name: str) -> dict[str, Any] | None:
     """None for another program's file of the same name."""
     damaged = DamagedManifest(

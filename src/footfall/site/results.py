@@ -18,7 +18,7 @@ from footfall.errors import DataError, FootfallError, UsageError, counted, excer
 from footfall.filesystems import locate
 from footfall.lists import layout
 from footfall.lists.layout import FALLBACK, SOURCES, VIEWS
-from footfall.manifest import RUN_KEY, parse_manifest, read_manifest
+from footfall.manifest import RUN_KEY, find_manifest, parse_manifest
 from footfall.options.common import InputOptions
 from footfall.options.values import LARGEST_COUNT, limit
 from footfall.reading.account import Account, NoRows
@@ -141,8 +141,7 @@ def read_rows(
 
 
 def _manifest_of(path: str) -> dict[str, Any] | None:
-    entry = locate(path).find()
-    manifest = read_manifest(locate(path)) if entry and entry.is_folder else None
+    manifest = find_manifest(locate(path))
     if manifest and manifest.get("command") not in LIST_COMMANDS:
         raise UsageError(
             f"{path} is not a result of also-viewed or popular.", "Give what they wrote."

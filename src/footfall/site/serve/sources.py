@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from footfall.errors import DataError, UsageError, excerpt
 from footfall.filesystems import locate
-from footfall.manifest import read_manifest
+from footfall.manifest import find_manifest
 from footfall.options.declare import Settings
 from footfall.options.index import SearchOptions
 from footfall.options.serve import ServeOptions, StockOptions
@@ -137,8 +137,7 @@ def _named(given: Any) -> tuple[str | None, Any]:
 
 
 def _is_index(path: str) -> bool:
-    entry = locate(path).find()
-    manifest = read_manifest(locate(path)) if entry and entry.is_folder else None
+    manifest = find_manifest(locate(path))
     return manifest is not None and manifest.get("command") == "index"
 
 
