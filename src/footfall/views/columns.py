@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 
 import numpy as np
 import pyarrow as pa
@@ -221,6 +222,8 @@ class ViewReader:
             return
         for word in _PLACEHOLDERS:
             text = f"the item is '{word}'. If that means none, leave such rows out with --where"
+            if not self.pattern:
+                text += f" {quote(self.columns['item'].typed + '!=' + word)}"
             rows.doubt(is_one_of(items, [word]), text)
 
     def _is_page_view(self, rows: Rows, paths: pa.Array | None) -> Mask:

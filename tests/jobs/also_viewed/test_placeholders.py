@@ -1,5 +1,6 @@
 """Words that stand where a log has no visitor or no item."""
 
+import shlex
 import shutil
 
 import pytest
@@ -35,3 +36,6 @@ def test_such_an_item_stays_with_a_warning(word):
     assert [text.partition(". ")[0] for text in summary.warnings] == [
         f"In 2 rows, the item is '{word}'"
     ]
+    condition = shlex.split(summary.warnings[0].removesuffix(".").rpartition("--where")[2])
+    lists, summary = collected(footfall.also_viewed(name, visitor="who", where=condition))
+    assert (lists, summary.skipped["filtered"]) == ([], 3)

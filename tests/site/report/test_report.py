@@ -25,6 +25,7 @@ def test_the_command_and_each_engine_give_the_same_page(command, engine):
     ("arguments", "status", "words"),
     [
         ("lists", 2, "--output"),
+        ("sqlite:///shop.db -o page.html", 2, "URL with --compare"),
         ("lists -o page.csv", 2, "ends in .html"),
         ("lists -o lists/page.html", 2, "would change lists"),
         ("lists -o page.html --picture image", 2, "Give --catalog"),
@@ -62,3 +63,12 @@ def test_the_benchmark_runs(browser, tmp_path):
     arguments = ["report", "--scale", 0.002, "--rounds", 1, "--folder", tmp_path]
     done = finished(sys.executable, "-m", "benchmarks", *arguments, cwd=PROJECT)
     assert (done.returncode, "Show another item" in done.stdout) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize(("key", "is_suggested"), [("Handle", True), ("SKU", False)])
+def test_a_catalogue_that_has_only_the_parents_suggests_another_key(command, key, is_suggested):
+    write("lists.csv", "item,rank,related\ntent,1,S1\nT1,1,S1\nS1,1,T1\n")
+    write("shop.csv", "Handle,SKU\ntent,T1\nstove,S1\n")
+    catalogue = ["--catalog", "shop.csv", "--catalog-key", key]
+    status, _, said = command("report", "lists.csv", *catalogue, "-o", "page.html")
+    assert (status, "give --catalog-key" in said) == (0, is_suggested)

@@ -100,7 +100,8 @@ class Gate:
             self._refuse(
                 f"The result has no list{kind} for {len(lost):,} of {live} "
                 f"({len(lost) / len(items):.1%}), such as {excerpt(lost[0].as_py())}. That is "
-                f"more than --max-shrink allows ({allowed}), so nothing was published."
+                f"more than --max-shrink allows ({allowed}), so nothing was published.",
+                "Check the run that made it, and that other lists have a --name of their own",
             )
         return len(lost)
 

@@ -126,6 +126,8 @@ class Cards:
             cards.notes.append(
                 f"The catalogue lacks {counted(len(missing), 'item')}, such as "
                 f"{excerpt(missing[0].as_py())}, so only the id is shown."
+                + " If another column holds the ids, give --catalog-key COL."
+                * (2 * len(missing) > int(items.in_result.sum()))
             )
         if catalogue.names is not None:
             cards.names = cards._shortened(catalogue.names.take(places), "name")

@@ -66,6 +66,12 @@ def run(call: Call) -> Summary:
 def _check_call(call: Call, options: ReportOptions) -> Any:
     if len(call.arguments) != 1:
         raise UsageError("Give one result: a file, a folder or a table.")
+    if is_site_url(call.arguments[0]):
+        raise UsageError(
+            "report shows a result, and this is a database.",
+            "Give the file or folder of lists. To compare it with the published ones, give the "
+            "URL with --compare.",
+        )
     columns = (options.catalog_key, options.name, options.picture, *(options.show or ()))
     if options.catalog is None and any(columns):
         raise UsageError(

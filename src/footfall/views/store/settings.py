@@ -56,13 +56,9 @@ def agreed(
         if keyword == "where" and may_narrow:
             kept["where"] = tuple(dict.fromkeys(kept["where"] + given.where))
         elif _meaning(keyword, values[keyword]) != _meaning(keyword, kept[keyword]):
-            made = (
-                f"with {flag(keyword)} {stored[keyword]!r}"
-                if kept[keyword]
-                else f"without {flag(keyword)}"
-            )
+            old, new = (_as_typed(keyword, options[keyword]) for options in (kept, values))
             raise UsageError(
-                f"The store {name} was made {made}, and cannot mix that with {values[keyword]!r}.",
+                f"The store {name} was made {old}, and cannot be used {new}.",
                 "Leave the option out, or add the logs to a new store.",
             )
     values |= {
@@ -107,6 +103,15 @@ def inherit(
     _, given = agreed(name, ledger.options, settings)
     columns = ViewOptions(visitor="visitor", item="item", time="time", event="event", missing=())
     return columns, InputOptions(timezone=given.timezone)
+
+
+def _as_typed(keyword: str, value: Any) -> str:
+    if not value:
+        return f"without {flag(keyword)}"
+    if value is True:
+        return f"with {flag(keyword)}"
+    words = value if isinstance(value, tuple) else [value]
+    return "with " + " ".join(f"{flag(keyword)} {word!r}" for word in words)
 
 
 def _meaning(keyword: str, value: Any) -> Any:
