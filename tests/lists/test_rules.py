@@ -144,6 +144,14 @@ def test_mistakes(options, error, words):
         shop(**options)
 
 
+def test_a_variant_takes_what_it_leaves_empty_from_its_parents_row():
+    rows = ["tent,,camp", "T2,tent,", "T3,tent,", "mug,,camp", "cap,,wear", "C1,cap,camp"]
+    catalog = write("catalog.csv", "\n".join(["SKU,Parent,Categories", *rows, "C2,cap,"]))
+    log = write_log([("u", item, YESTERDAY) for item in ("T2", "mug", "C2", "C2")])
+    found, _ = lists(log, catalog=catalog, parent="Parent", same="Categories")
+    assert [row[2] for row in found if row[0] == "T3"] == ["C1", "mug"]
+
+
 def test_a_parent_that_is_a_variant_is_refused():
     catalog = write("catalog.csv", "id,group\na,b\nb,c\n")
     with pytest.raises(DataError, match="'b' is the parent of 'a' and a variant"):

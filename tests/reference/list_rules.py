@@ -46,7 +46,9 @@ class Shop:
                 self.words[self.product(item)].update(self.value(item, column).split())
 
     def value(self, item, column):
-        return self.catalog.get(item, {}).get(column, "")
+        row = self.catalog.get(item, {})
+        parent = self.catalog.get(row.get(self.options["parent"]), {})
+        return row.get(column) or parent.get(column, "")
 
     def product(self, item):
         return self.value(item, self.options["parent"]) or item

@@ -159,26 +159,36 @@ class Catalogue:
         self._warnings += [f"--catalog: {text}" for text in read.account.warnings]
         self._ids, self._texts, *read_values = table.columns
         numbers = Vocabulary().add(self._ids)
-        for rule, values, is_blank in zip(rules, read_values[::2], read_values[1::2], strict=True):
-            self._values[rule] = values = self._agreed(rule, values, to_mask(is_blank), numbers)
+        found = {
+            rule: self._agreed(rule, values, to_mask(blank), numbers)
+            for rule, values, blank in zip(rules, read_values[::2], read_values[1::2], strict=True)
+        }
+        parents = found[self._parent][0] if self._parent else None
+        for rule, (values, is_blank) in found.items():
+            if parents is not None and (inherits := is_blank & ~is_empty(parents)).any():
+                inherited = values.take(parent_rows := pc.index_in(parents, self._ids))
+                values = pc.if_else(inherits & to_mask(parent_rows.is_valid()), inherited, values)
+            self._values[rule] = values
             self._warnings += [text for text in rule.warnings(values) if text not in self._warnings]
         filters = [self._values[rule] for rule in rules if type(rule) is Only]
         if filters and not reduce(pc.and_, filters).true_count:
             remedy = "For one value or another, give a pattern: --only 'COL~^(a|b)$'."
             raise nothing_passes(" and ".join(options.only), remedy)
 
-    def _agreed(self, rule: Rule, values: pa.Array, is_blank: Mask, numbers: Numbers) -> pa.Array:
-        """For each row, its item's value. An empty one yields to any other."""
+    def _agreed(
+        self, rule: Rule, values: pa.Array, is_blank: Mask, numbers: Numbers
+    ) -> tuple[pa.Array, Mask]:
+        """For each row, its item's value and whether that is empty. An empty one yields."""
         if numbers.max() + 1 == len(numbers):
-            return values
-        agreed = values.take(deciding_rows(numbers, is_blank))
+            return values, is_blank
+        agreed = values.take(rows := deciding_rows(numbers, is_blank))
         for row in np.flatnonzero(to_mask(pc.not_equal(values, agreed)) & ~is_blank)[:1]:
             raise DataError(
                 f"--catalog has several rows for {excerpt(self._ids[row].as_py())} that disagree "
                 f"on {rule.typed}.",
                 "Its first column, or --catalog-key, must be the item, with one value for each.",
             )
-        return agreed
+        return agreed, is_blank[rows]
 
     def _strangers(
         self,

@@ -65,6 +65,16 @@ def test_a_parent_with_a_row_goes_by_its_variants_and_help_pages_bring_no_warnin
     assert "Warning" not in server.log.read_text()
 
 
+def test_a_variant_takes_what_it_leaves_empty_from_its_parents_row(serve):
+    rows = "dome,,,1\nD2,dome,,\nlamp,,light,1\nL1,lamp,,\nmug,,cook,1\nM2,mug,tin,\nT2,,,0\n"
+    catalogue = ["--catalog", write("stock.csv", f"sku,parent,kind,stock\n{rows}")]
+    server = serve(
+        "lists/", *catalogue, "--parent", "parent", "--only", "stock>0", "--show", "kind"
+    )
+    items = server.get("/related?item=D2").json()["items"]
+    assert [(item["id"], item["kind"]) for item in items] == [("L1", "light"), ("M2", "tin")]
+
+
 @pytest.mark.parametrize(
     ("source", "key", "example"),
     [

@@ -32,7 +32,9 @@ class Stock(NamedTuple):
 def read_stock(settings: Settings) -> Stock:
     options = settings[StockOptions]
     shown = [column for column in dict.fromkeys(options.show) if column]
-    rules = CatalogOptions(options.catalog, options.catalog_key, options.only)
+    rules = CatalogOptions(
+        options.catalog, options.catalog_key, options.only, parent=options.parent
+    )
     with running(Call(settings, [])) as this:
         catalogue = Catalogue(this, rules, [*shown, *filter(None, [options.parent])])
     ids, passes, columns, warnings = catalogue.for_display()
