@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 from functools import partial
+from itertools import permutations
 
 import pyarrow as pa
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import footfall
-from footfall import UsageError
+from footfall import DataError, UsageError
 from tests.support.engines import collected
 from tests.support.files import write
 from tests.support.reading import read, shrink
@@ -25,7 +26,7 @@ def test_the_dearest_line_of_a_paid_order(engine):
     assert summary.warnings[0].endswith("pass --fill-down Status.")
 
 
-@pytest.mark.parametrize("rows", ["1,a\n1,\n2,\n", "1,a\n1,a\n1,\n", "1,a\n2,\n", "1,a\n2,b\n"])
+@pytest.mark.parametrize("rows", ["1,\n1,\n2,a\n", "1,a\n1,a\n1,\n", "1,a\n2,\n", "1,a\n2,b\n"])
 def test_other_empty_values_bring_no_warning(rows):
     assert read(write("a.csv", f"id,x\n{rows}"), "id", where="x=a").account.warnings == []
 
@@ -71,9 +72,38 @@ def test_filling_that_crosses_no_group_brings_no_warning(rows):
     assert read(write("a.csv", f"id,x\n{rows}"), "x", fill_down="x").account.warnings == []
 
 
-def test_a_column_of_the_catalogue_is_told_its_own_flag():
+@pytest.mark.parametrize("cancelled_lines", [1, 2])
+def test_one_cancelled_order_among_many(cancelled_lines):
+    orders = [f"{n},paid,\n{n},,\n" for n in range(100)]
+    orders[2] = "2,paid,today\n" + "2,,\n" * (cancelled_lines - 1)
+    name, kept = write("a.csv", "Name,Status,Cancelled\n" + "".join(orders)), "Cancelled="
+    assert len(read(name, "Name", where=kept).account.warnings) == cancelled_lines - 1
+    (warning,) = read(name, "Name", where=kept, fill_down="Cancelled").account.warnings
+    assert warning.startswith("In 97 rows, 'Cancelled' is empty in the first")
+    for columns in permutations(["Cancelled", "{Status}{Cancelled}"]):
+        found = read(name, "Name", where=kept, fill_down=columns)
+        assert (len(found.rows), found.account.warnings) == (198, [])
+
+
+def test_the_warning_is_shown_when_no_row_is_left():
+    name = write("a.csv", "Name,Cancelled\n1,today\n1,\n2,\n2,\n")
+    with pytest.raises(DataError, match="filled from an earlier group"):
+        read(name, "Name", where="Cancelled=", fill_down="Cancelled")
+
+
+def test_a_group_that_only_first_rows_have_warns():
+    name = write("a.csv", ORDERS)
+    for result in (
+        footfall.top(name, per="Status", by="price"),
+        footfall.popular(name, basket="Name", item="price", per="Status"),
+    ):
+        assert collected(result)[1].warnings[0].endswith("pass --fill-down Status.")
+
+
+@pytest.mark.parametrize("column", ["Vendor", "{Status}{Vendor}"])
+def test_a_column_of_the_catalogue_is_told_its_own_flag(column):
     with pytest.raises(UsageError, match="takes --lookup-fill-down"):
-        read(write("a.csv", ORDERS), "Name", fill_down="Vendor")
+        read(write("a.csv", ORDERS), "Name", fill_down=column)
 
 
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -98,7 +98,7 @@ def test_comparisons_agree_with_decimal(numbers, sign, bound):
 
 @pytest.mark.parametrize("where", [["Event=views"], ["event=view", "event=buy"]])
 def test_when_no_row_passes_the_values_are_shown(where):
-    name = write("a.csv", "id,event\n1,buy\n2,view\n3,view\n")
+    name = write("a.csv", "id,event\n1,buy\n2,view\nid,event\n3,view\n")
     with pytest.raises(DataError, match="has values such as 'view', 'buy'") as refusal:
         read(name, "id", where=where)
     assert ("one value or another" in str(refusal.value)) == (len(where) > 1)

@@ -64,7 +64,7 @@ class Account:
         """For rows that a job leaves out after reading."""
         self.reasons[reason] += rows
 
-    def check_used(self, remedy: str = "Check the columns and the filters.") -> None:
+    def check_used(self, remedy: str) -> None:
         if not self.rows_read:
             raise NoRows
         if not self.rows_used:

@@ -125,15 +125,17 @@ class Advisor(NamedTuple):
             flags += [f"--{option}", _as_typed(names[0])]
         return ColumnsError(error.cause, error.remedy, flags)
 
-    def on_all_filtered(self, filters: Sequence[Filter]) -> str:
-        """The remedy, with the commonest values of each column."""
-        remedy, names = "Check --where.", [condition.column.typed for condition in filters]
-        seen = {folded(name): texts for name, texts in self.first_rows().texts.items()}
-        for name in dict.fromkeys(names):
+    def on_no_row_used(self, filters: Sequence[Filter]) -> str:
+        """The remedy, with the commonest values of the filters' columns."""
+        remedy = "Check the columns and the filters."
+        texts = self.first_rows().texts if filters else {}
+        seen = {folded(name): texts[name] for name in texts}
+        for name in dict.fromkeys(condition.column.typed for condition in filters):
             if common := Counter(seen.get(folded(name), ())).most_common(_VALUES_SHOWN):
                 values = ", ".join(excerpt(text, 40) for text, _ in common)
                 remedy += f" In the first rows, {name!r} has values such as {values}."
-        if len(set(names)) < len(names):
+        equal = [condition.column for condition in filters if condition.sign in ("=", "==")]
+        if len(set(equal)) < len(equal):
             remedy += " All conditions must hold. For one value or another, write 'COL~^(a|b)$'."
         return remedy
 

@@ -14,7 +14,8 @@ from footfall.reading.columns import Column, Field
 from footfall.reading.formats.base import REPEATED_HEADER, Block
 from footfall.reading.formats.cells import as_text
 
-# So many gaps under a value are no accident, however many groups have no value at all.
+# If fewer rows start like the one above, that may be chance, and it takes more gaps to tell.
+_USUAL_SHARE = 0.1
 _TELLING_GAPS = 5
 
 
@@ -23,13 +24,17 @@ def starts_like_above(first_cells: pa.Array) -> Mask:
     return to_mask(pc.equal(first_cells[1:], first_cells[:-1]))
 
 
-def is_only_in_first_rows(is_blank: Mask, goes_on: Mask, in_use: Mask) -> bool | None:
+def is_only_in_first_rows(
+    is_blank: Mask, goes_on: Mask, in_use: Mask, is_expected: bool = False
+) -> bool | None:
     """Whether a column is filled only in the first of the rows that start alike, if they tell."""
     blank, later, first = is_blank[1:], goes_on & in_use[1:], ~goes_on & in_use[1:]
     if (later & ~blank).any():
         return False
-    needed = min(_TELLING_GAPS, 1 + int(np.count_nonzero(first & blank)))
-    return True if np.count_nonzero(later & ~is_blank[:-1]) >= needed else None
+    gaps = np.count_nonzero(later & ~is_blank[:-1])
+    if later.sum() > _USUAL_SHARE * len(later):
+        return True if gaps or is_expected else None
+    return True if gaps >= _TELLING_GAPS or gaps > np.count_nonzero(first & blank) else None
 
 
 def filled_down(
@@ -37,7 +42,8 @@ def filled_down(
 ) -> Iterator[Block]:
     """The blocks of one whole file."""
     fillers = [_Filler(column, places) for column in map(Column.parse, columns)]
-    fillers = [filler for filler in fillers if filler.indices]
+    together = {index for filler in fillers if filler.indices[1:] for index in filler.indices}
+    fillers = [filler for filler in fillers if filler.indices[1:] or {*filler.indices} - together]
     for block in blocks:
         if len(block.positions) and fillers:
             values, rejects, doubts = dict[int, pa.Array](), [*block.rejects], {**block.doubts}
@@ -66,7 +72,7 @@ class _Filler:
         self.doubt = (
             f"{column.typed!r} is empty in the first of the rows that start alike, and was filled "
             "from an earlier group. To leave it empty, fill it down together with a column that "
-            f"every first row has, as in {template!r}"
+            f"every first row has and no other row, as in {template!r}"
         )
         self._last: list[pa.Array] = []
         self._last_first_cell: pa.Array | None = None
@@ -100,7 +106,8 @@ class _Filler:
         cells, above = block.first_cells(), self._last_first_cell
         self._last_first_cell = cells.take([len(cells) - 1])
         goes_on = starts_like_above(pa.concat_arrays([above or cells[:1], cells]))
-        if (verdict := is_only_in_first_rows(is_blank, goes_on[1:], in_use)) is not None:
+        verdict = is_only_in_first_rows(is_blank, goes_on[1:], in_use, is_expected=True)
+        if verdict is not None:
             self._has_groups = verdict
         return ~goes_on & ~is_empty(cells) & in_use & self._has_groups
 

@@ -41,7 +41,7 @@ class PieceReport:
     fields_absent: set[str] | None = None
     """Named fields that no row of a JSON Lines piece had."""
     gaps: dict[str, bool] = field(default_factory=dict)
-    """For a column that a filter or rule tests, whether its gaps look made for `--fill-down`."""
+    """For the column of a filter, rule or group, whether its gaps look made for `--fill-down`."""
     doubts: Counter[str] = field(default_factory=Counter)
     """Rows that were used but deserve a warning, by its text."""
 

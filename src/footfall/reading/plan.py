@@ -111,10 +111,10 @@ class ReadPlan:
         if not (ids and self._is_first(ids)):
             account.warnings += findings.gap_warnings(self.scan.options)
         account.warnings += findings.short_parts(self.files)
-        if not may_be_idle:
-            if 0 < account.rows_read == account.reasons[FILTERED]:
-                account.check_used(self.advisor.on_all_filtered(self.scan.filters))
-            account.check_used()
+        if not (may_be_idle or account.rows_used):
+            filters = self.scan.filters if account.reasons[FILTERED] else ()
+            warnings = "".join(f"\nWarning: {text}" for text in account.warnings)
+            account.check_used(self.advisor.on_no_row_used(filters) + warnings)
         place = partial(place_rejected, findings.positions_before)
         placed = self.engine.map("placing rejected rows", place, finished.parcels(REJECTED))
         account.rejected_rows = placed.parcels()

@@ -220,7 +220,8 @@ class Reader:
 
     def _if_filled(self, field: Field, error: UsageError) -> UsageError:
         is_main = self._options.advice("fill_down", "{}") == "--fill-down"
-        if not (is_main and str(field) in self._options.fill_down):
+        filled = map(Column.parse, self._options.fill_down)
+        if not (is_main and any(field in column.fields for column in filled)):
             return error
         other = " --fill-down is for the main input, and a catalogue takes --lookup-fill-down."
         return UsageError(error.cause, error.remedy + other)

@@ -183,6 +183,7 @@ class ViewReader:
         visitors = hashes(rows.text(visitor)) if visitor else np.zeros(len(rows), np.uint64)
         amounts = self._amounts(rows) if "by" in self.columns else None
         if group:
+            rows.watch_gaps(group)
             if holds_any(labels := rows.text(group), AFTER_GROUP):
                 is_odd = to_mask(pc.match_substring(labels, AFTER_GROUP))
                 rows.reject(is_odd, f"column {group.typed!r} has a NUL character")

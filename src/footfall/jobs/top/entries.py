@@ -43,6 +43,7 @@ class EntryReader:
 
     def entries(self, rows: Rows) -> pa.RecordBatch:
         for column in self.groups:
+            rows.watch_gaps(column)
             rows.skip_empty(column, "no group")
         amounts = self._amounts(rows)
         amounts = amounts.negated() if self.is_reversed else amounts
