@@ -163,11 +163,13 @@ class Catalogue:
             rule: self._agreed(rule, values, to_mask(blank), numbers)
             for rule, values, blank in zip(rules, read_values[::2], read_values[1::2], strict=True)
         }
-        parents = found[self._parent][0] if self._parent else None
+        parent_rows = pa.nulls(len(self._ids), pa.int32())
+        if self._parent:
+            parent_rows = pc.index_in(found[self._parent][0], self._ids)
+        has_parent_row = to_mask(parent_rows.is_valid())
         for rule, (values, is_blank) in found.items():
-            if parents is not None and (inherits := is_blank & ~is_empty(parents)).any():
-                inherited = values.take(parent_rows := pc.index_in(parents, self._ids))
-                values = pc.if_else(inherits & to_mask(parent_rows.is_valid()), inherited, values)
+            if (inherits := is_blank & has_parent_row).any():
+                values = pc.if_else(inherits, values.take(parent_rows), values)
             self._values[rule] = values
             self._warnings += [text for text in rule.warnings(values) if text not in self._warnings]
         filters = [self._values[rule] for rule in rules if type(rule) is Only]

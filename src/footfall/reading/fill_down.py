@@ -41,9 +41,12 @@ def filled_down(
     blocks: Iterable[Block], columns: Iterable[str], places: Mapping[Field, int | str]
 ) -> Iterator[Block]:
     """The blocks of one whole file."""
-    fillers = [_Filler(column, places) for column in map(Column.parse, columns)]
-    together = {index for filler in fillers if filler.indices[1:] for index in filler.indices}
-    fillers = [filler for filler in fillers if filler.indices[1:] or {*filler.indices} - together]
+    named = [_Filler(column, places) for column in map(Column.parse, columns)]
+    # A field that a template fills is not filled alone too.
+    together = {index for filler in named if len(filler.indices) > 1 for index in filler.indices}
+    fillers = [
+        filler for filler in named if len(filler.indices) > 1 or set(filler.indices) - together
+    ]
     for block in blocks:
         if len(block.positions) and fillers:
             values, rejects, doubts = dict[int, pa.Array](), [*block.rejects], {**block.doubts}

@@ -219,12 +219,12 @@ class Reader:
         return layout, {key: named.get(key) or guessed[key] for key in wanted}, advisor
 
     def _if_filled(self, field: Field, error: UsageError) -> UsageError:
-        is_main = self._options.advice("fill_down", "{}") == "--fill-down"
-        filled = map(Column.parse, self._options.fill_down)
-        if not (is_main and any(field in column.fields for column in filled)):
+        if not any(field in Column.parse(typed).fields for typed in self._options.fill_down):
             return error
-        other = " --fill-down is for the main input, and a catalogue takes --lookup-fill-down."
-        return UsageError(error.cause, error.remedy + other)
+        other = " --fill-down is for the main input, and a catalogue takes {}."
+        return UsageError(
+            error.cause, error.remedy + self._options.advice("lookup_fill_down", other)
+        )
 
     def _if_stray(self, layout: Layout, error: UsageError) -> UsageError:
         """The first file in a folder or a zip file is often its README."""
