@@ -36,7 +36,7 @@ VENDORS = "Handle,Status,Vendor\na,on,Acme\na,,\nb,on,Bolt\nb,,\nc,on,\nc,,\nd,o
 
 def test_a_group_without_a_value_does_not_hide_the_gaps_of_the_others():
     sparse = VENDORS + "".join(f"{n},on,{'Acme' * (n < 2)}\n{n},,\n" for n in range(50))
-    for text in (VENDORS, sparse):
+    for text in (VENDORS, sparse, "Handle,Vendor\n1,Acme\n1,\n2,\n"):
         (warning,) = read(write("a.csv", text), "Handle", where="Vendor!=Acme").account.warnings
         assert warning.endswith("pass --fill-down Vendor.")
 

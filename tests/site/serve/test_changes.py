@@ -34,8 +34,8 @@ def publish(related, url, **options):
     footfall.publish(table_of({"A": [related]}), url, quiet=True, force=True, **options)
 
 
-def wait_for_ids(server, ids, path="/related?item=A"):
-    wait_for(lambda: server.status() == "ok" and server.ids(path, may_be_down=True) == ids, ids, 60)
+def wait_for_ids(server, ids, path="/related?item=A", may_be_down=False):
+    wait_for(lambda: server.status() == "ok" and server.ids(path, may_be_down) == ids, ids, 60)
 
 
 def wait_for_status(server, status):
@@ -183,19 +183,19 @@ def test_a_database_that_is_down_or_silent_gives_503_until_it_is_back(serve):
     url = f"redis://127.0.0.1:{port}"
     with running(redis, Path("redis.log"), port):
         publish("B", url)
-        server = serve(url, DATABASE_SECONDS="2")
-        wait_for_ids(server, ["B"])
+        server = serve(url, KEEPS_DATABASE_SECONDS="1")
+        wait_for_ids(server, ["B"], may_be_down=True)
     assert server.get("/related?item=A").status_code == 503
     wait_for_status(server, "failing")
     with running(redis, Path("redis.log"), port) as process:
         publish("C", url)
-        wait_for_ids(server, ["C"])
+        wait_for_ids(server, ["C"], may_be_down=True)
         process.send_signal(signal.SIGSTOP)
         assert server.get("/related?item=A").status_code == 503
         # The server's own check gives up at about the same time, and must not do so later.
         wait_for_status(server, "failing")
         process.send_signal(signal.SIGCONT)
-        wait_for_ids(server, ["C"])
+        wait_for_ids(server, ["C"], may_be_down=True)
         process.send_signal(signal.SIGSTOP)
         wait_for_status(server, "failing")
         server.process.terminate()

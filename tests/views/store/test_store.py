@@ -294,7 +294,7 @@ def test_contradicting_the_first_add_is_refused(option):
         lambda: footfall.store_add("store", "views.csv", **option),
         lambda: lists("store", **option),
     ):
-        with pytest.raises(UsageError, match=r"store was made with\w* --[a-z-]+(,| '|$)"):
+        with pytest.raises(UsageError, match=r"The store store was made with\w* --[a-z-]+(,| ')"):
             call()
 
 
